@@ -71,7 +71,7 @@ func TestKeepGoingPutsATaskAsideAndTriesTheNext(t *testing.T) {
 		report := w.reportText().hasInOrder("passed, 5 of 5", "open, 2 of 5: Fetch them", "put aside in checkpoint", "its commits stay: 1", "open, 4 of 5: Fails")
 		report.lacks("Lost work")
 
-		copyCommand := regexp.MustCompile(`from a copy: reanchor (.* --to (\S+) .*)`).FindStringSubmatch(report.body)
+		copyCommand := regexp.MustCompile(`from a copy:\s+reanchor (.* --to (\S+) .*)`).FindStringSubmatch(report.body)
 		w.mustRun("sh", "-c", reanchorPath()+" "+copyCommand[1])
 		w.file(copyCommand[2] + "/kept.txt").equals("kept\nhalf\n")
 		w.file(copyCommand[2] + "/new.txt").equals("half\n")

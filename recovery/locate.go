@@ -164,6 +164,7 @@ func endUnsupervised(c call) {
 	c.log.degradeOn(handoff.AtEnd(c.ctx, c.prober(c.log.state())))
 	c.log.degradeOn(c.log.run.Record(event.Ended(0, "", "")))
 	c.takeCheckpoint(c.ctx, checkpoint.AtExit) // It comes after the end, because the agent gives this hook little time.
+	recordOutcome(c.log.run)
 	c.log.run.RemoveEmptyScratch()
 	_ = os.RemoveAll(c.log.launch.Dir) // Anything left is pruned later.
 }

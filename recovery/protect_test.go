@@ -163,7 +163,7 @@ func TestAHiddenChangeIsSentBackWithWhatRestoresIt(t *testing.T) {
 			s.hides(script)
 			back := s.stop().SendBack
 			s.want(back, "the user has protected", " restore 1 --yes", "blocked 'REASON'")
-			s.want(s.reports()[0], "Outcome: incomplete (the agent changed billing/", "Broken rules", "to put it back: reanchor restore 1 --run", "broken: billing")
+			s.want(s.reports()[0], "Outcome: incomplete (the agent changed billing/", "Broken rules", "to put it back:", "reanchor restore 1 --run", "broken: billing")
 			if name == "ignored" || name == "removed" {
 				return // Only the person may restore a secret file.
 			}

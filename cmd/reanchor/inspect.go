@@ -62,25 +62,28 @@ func watch(cmd *cobra.Command, args []string) error {
 
 func listCommand() *cobra.Command {
 	return viewCommand(&cobra.Command{
-		Use:     "list",
-		Short:   "List the runs, the most recently active first",
+		Use:   "list",
+		Short: "List the runs, the most recently active first",
+		Long: `Shows each run's outcome as it was when the run ended, its branch and its request, and below
+that what waits for you. A question mark stands before a run that needs an answer.`,
 		Example: "  reanchor list",
 		Args:    cobra.NoArgs,
 	}, func([]string) (view, error) {
-		stateDir, err := store.DefaultStateDir()
+		entries, err := listRuns()
 		if err != nil {
 			return nil, err
 		}
-		entries, err := stateDir.List()
-		if err != nil {
-			return nil, failure{err}
-		}
-		list := report.List{}
-		for _, entry := range entries {
-			list = append(list, report.Summarize(entry))
-		}
-		return list, nil
+		return report.ListOf(entries, time.Now()), nil
 	})
+}
+
+func listRuns() ([]store.Entry, error) {
+	stateDir, err := store.DefaultStateDir()
+	if err != nil {
+		return nil, err
+	}
+	entries, err := stateDir.List()
+	return entries, asFailure(err)
 }
 
 func attachCommand() *cobra.Command {

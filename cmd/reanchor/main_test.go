@@ -65,6 +65,7 @@ func runScripts(t *testing.T, dir string, setUp func(*testscript.Env) error) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "initrepo": initRepo, "model": playReplies, "received": printRequest, "listedjson": listedJSON(promised),
+			"paste": paste,
 		},
 	})
 }
@@ -87,7 +88,8 @@ func initRepo(script *testscript.TestScript, _ bool, args []string) {
 
 type modelKey struct{}
 
-// playReplies is `model FILE`. Each line is the model's next reply: `$ COMMAND`, `compact`, or a text that ends the turn.
+// playReplies is `model FILE`. Each line is the model's next reply: `$ COMMAND`, `compact`, or a text that ends the turn,
+// in which \n is a line break.
 func playReplies(script *testscript.TestScript, _ bool, args []string) {
 	var replies []fakemodel.Reply
 	for line := range strings.SplitSeq(strings.TrimSpace(script.ReadFile(args[0])), "\n") {
@@ -97,7 +99,7 @@ func playReplies(script *testscript.TestScript, _ bool, args []string) {
 		case line == "compact":
 			replies = append(replies, fakemodel.Shell("true").Full())
 		default:
-			replies = append(replies, fakemodel.Say(line))
+			replies = append(replies, fakemodel.Say(strings.ReplaceAll(line, `\n`, "\n")))
 		}
 	}
 	script.Value(modelKey{}).(*fakemodel.Model).Play(replies...)

@@ -110,7 +110,7 @@ func jsonOutputs() map[string][]any {
 		"ps":         {report.Processes{}},
 		"recall":     {recall.Results{}, recall.Page{}},
 		"restore":    {restore.Listing{}, restore.Plan{}},
-		"report":     {report.Final{}},
+		"report":     {report.Final{}, report.Overview{}},
 		"status":     {report.Status{}},
 		"memory add": facts, "memory list": facts, "memory check": facts, "memory forget": facts,
 	}

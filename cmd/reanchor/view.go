@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
@@ -43,6 +44,12 @@ func viewCommand(cmd *cobra.Command, build func(args []string) (view, error)) *c
 }
 
 func textOf(shown view) string {
+	if fitted, ok := shown.(interface {
+		FittedText(time.Time, color.Painter, int) string
+	}); ok {
+		width, _, _ := term.GetSize(int(os.Stdout.Fd())) // It is 0 in a pipe, which has no limit.
+		return fitted.FittedText(time.Now(), color.For(os.Stdout), width)
+	}
 	if colored, ok := shown.(interface {
 		ColoredText(time.Time, color.Painter) string
 	}); ok {

@@ -60,7 +60,7 @@ type ExitSummary struct {
 	WithoutHooks string
 }
 
-// Lines returns the warnings and the summary of the run.
+// Lines records the outcome of the run, and returns the warnings and its summary.
 func (e ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
 	run, err := probe.OfLaunch(launch)
 	if err != nil {
@@ -72,7 +72,7 @@ func (e ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
 		const advice = "Check that its settings do not turn hooks off, and that it is up to date"
 		lines = append(lines, fmt.Sprintf("our hooks did not run in %s, so %s. %s", e.HookedAgent, e.WithoutHooks, advice))
 	}
-	return slices.Concat(lines, s.Warnings, report.FinalOf(run).ExitSummary(time.Now()))
+	return slices.Concat(lines, s.Warnings, report.Judge(run).ExitSummary(time.Now()))
 }
 
 // Print tells the person what they must know once the terminal is theirs again, and removes the

@@ -12,12 +12,12 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
-	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -29,12 +29,18 @@ const (
 	Incomplete = "incomplete"
 )
 
+const filesNow = "the files as they are now"
+
 // Final is the report on a run. Apart from Claim and the review's findings, it comes from git and the journal.
 type Final struct {
 	Run       Summary  `json:"run"`
 	Objective []string `json:"objective"`
 	Outcome   string   `json:"outcome"`
 	Why       string   `json:"why"`
+	// AtEnd is the outcome that was recorded when the run ended. Outcome is that of the files as they are now.
+	AtEnd     *RecordedOutcome `json:"at_end,omitempty"`
+	Questions []Question       `json:"questions,omitempty"`
+	Overlaps  []Overlap        `json:"overlaps,omitempty"`
 	// Blocked is the agent's reason, if it gave up.
 	Blocked  string            `json:"blocked,omitempty"`
 	Pins     []string          `json:"pins,omitempty"`
@@ -63,19 +69,34 @@ type Final struct {
 	History
 	probe.SavedWork
 
-	onlyRead   bool   // with Denied, some calls that only read did run
-	root       string // of the worktree that the agent works in
-	noBaseline bool   // the run never saw the repository, so older changes may look like its own
+	onlyRead      bool   // with Denied, some calls that only read did run
+	root          string // of the worktree that the agent works in
+	noBaseline    bool   // the run never saw the repository, so older changes may look like its own
+	dir           string // that the agent works in
+	isGone        bool   // the run's directory no longer exists
+	isAttended    bool
+	canResume     bool
+	hasOpenDialog bool // the latest dialog still waits for an answer
+	branch        string
+	changes       []protocol.Changes
+	howToAnswer   []line
 }
 
-// FinalOf builds the report without its History.
+type RecordedOutcome struct {
+	Outcome string `json:"outcome"`
+	Why     string `json:"why"`
+}
+
+// FinalOf builds the report without its History and its Overlaps.
 func FinalOf(run probe.Run) Final {
+	run = withoutAnsweredDialog(run)
 	s := run.State
 	shared := git.WithCache(context.Background())
 	facts := brief.GatherFor(shared, run, "", func(context.Context) {})
 	ctx, cancel := context.WithTimeout(shared, probe.Timeout)
 	defer cancel()
-	digest := probe.Worktree(ctx, run.Dir).Digest
+	tree := probe.Worktree(ctx, run.Dir)
+	digest := tree.Digest
 	found := run.Findings(shared)
 	result := found.Result
 
@@ -85,13 +106,22 @@ func FinalOf(run probe.Run) Final {
 		Risks: nonNil(remainingRisks(found, facts)), Held: nonNil(facts.Waiting), Processes: nonNil(facts.Processes), Services: facts.Services,
 		Claim: s.LastMessage, Draft: handoff.SavedDraftPath(run.Run), noBaseline: len(s.Repositories) == 0,
 	}
-	f.SavedWork, f.root = facts.SavedWork, store.Worktree(run.Dir)
+	f.SavedWork, f.dir, f.root = facts.SavedWork, run.Dir, store.Worktree(run.Dir)
 	f.Files, f.Risks = withFates(f.Files, f.Losses, f.root), append(f.Risks, unsavedRisks(run, f.SavedWork)...)
 	if len(facts.Repositories) > 0 && facts.Repositories[0].Root == f.root {
 		f.Commits, f.CommitCount = nonNil(facts.Repositories[0].Commits), facts.Repositories[0].CommitCount
 	}
 	f.Blocked, f.Pins, f.Rules, f.Weakened = s.Blocker(), s.Pins, found.Rules, found.Weakened
 	f.Elsewhere = worktreesOf(run, found.Elsewhere, facts.Repositories)
+	f.branch, f.changes = tree.Branch, changesOf(s, append([]Worktree{{Root: f.root, Files: f.Files, CommitCount: f.CommitCount}}, f.Elsewhere...))
+	f.isGone, f.isAttended, f.canResume = !fsutil.Exists(run.Dir), run.IsAttended() && !s.PursuingGoal, resumeObstacle(run) == ""
+	f.Questions, f.hasOpenDialog = questionsOf(s, f.Run.Live()), !s.Dialog.Time.IsZero()
+	if len(f.Questions) > 0 {
+		f.howToAnswer = answerLines(run, f.Run.Live())
+	}
+	if s.Judged != nil {
+		f.AtEnd = &RecordedOutcome{s.Judged.Outcome, s.Judged.Why}
+	}
 	f.Denied, f.onlyRead = deniedCalls(run)
 	if f.noBaseline && len(f.Files) > 0 {
 		f.Risks = append(f.Risks, "no hook ran, so these files may have changed before the run")
@@ -101,7 +131,7 @@ func FinalOf(run probe.Run) Final {
 	}
 	f.Tasks, f.Review = tasksOf(s.Phases, f.Run.ID), reviewOf(s.Phases, digest)
 	f.NotTasks = SkippedTaskLines(run.Config.Tasks)
-	f.Outcome, f.Why = f.withWhatComesFirst(f.outcome(s, result, digest))
+	f.Outcome, f.Why = f.withWhatComesFirst(f.withOpenQuestion(f.outcome(s, result, digest)))
 	return f
 }
 
@@ -121,30 +151,25 @@ func objectiveOf(s *state.State) []string {
 
 func (f Final) outcome(s *state.State, result check.Result, digest string) (outcome, why string) {
 	failing := slices.IndexFunc(f.Checks, func(c probe.CheckStatus) bool { return !c.Passed() && c.Freshness != probe.Stale })
-	stopped := !f.Run.Live()
 	unchecked := slices.IndexFunc(f.Elsewhere, func(w Worktree) bool { return w.needsCheck })
 	onlyElsewhere := s.Repository(f.root).Root == "" || state.SameCode(digest, s.Repository(f.root).Digest)
 	switch {
-	case abortText(f.Run.Ending.Reason) != "":
-		return Incomplete, endingText(f.Run.Ending)
+	case abortCause(f.Run.Ending) != "":
+		return Incomplete, abortCause(f.Run.Ending)
 	case f.Denied > 0:
 		return Incomplete, f.deniedText()
 	case f.unfinishedPhase() != "":
 		return Incomplete, f.unfinishedPhase()
 	case len(result.Errors()) > 0:
-		return Incomplete, "`reanchor check` finds " + text.Count(len(result.Errors()), "error")
+		return Incomplete, "`" + runCommand("check", f.Run.ID) + "` finds " + text.Count(len(result.Errors()), "error")
 	case failing >= 0:
 		return Incomplete, fmt.Sprintf("`%s` fails", text.Short(f.Checks[failing].CheckText(), 80)) + f.placeOf(f.Checks[failing]) + readSuffix(f.Checks[failing].Result)
 	case f.Handoff != "":
 		return Incomplete, "the agent stopped with the completion pass undone"
-	case stopped && s.InTurn && s.Working:
-		return Incomplete, "the agent did not finish its last turn"
-	case stopped && s.Objective.Goal != "":
-		return Incomplete, "the /goal was not met"
-	case s.GoalOutcome == protocol.Impossible:
-		return Incomplete, "the agent judged the /goal impossible"
-	case f.Run.Exit != nil && *f.Run.Exit != 0 && (s.Headless || s.Agent == ""):
-		return Incomplete, fmt.Sprintf("the run exited %d", *f.Run.Exit)
+	case unfinishedText(s, f.Run) != "":
+		return Incomplete, unfinishedText(s, f.Run)
+	case f.isGone:
+		return Unverified, "the run's directory is gone"
 	case len(result.Problems) > 0:
 		return Unverified, "the changes could not all be checked"
 	case slices.ContainsFunc(f.Rules, func(rule probe.Rule) bool { return len(rule.Unsure) > 0 }):
@@ -154,13 +179,37 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	case onlyElsewhere && slices.ContainsFunc(f.Elsewhere, func(w Worktree) bool { return w.Checked }):
 		return Verified, "a check passed in each worktree whose code changed"
 	case digest != "" && s.Checked(digest, func(a, b string) bool { return a == b }):
-		return Verified, "a check passed on the files as they are now" + f.passSuffix(digest)
+		return Verified, "a check passed on " + filesNow + f.passSuffix(digest)
 	case s.Checked(digest, state.SameCode):
 		return Unverified, "documents changed after the last passing check"
 	case digest == "" && len(f.Checks) > 0:
 		return Unverified, "without a readable repository, nothing shows that the checks are current"
 	}
-	return Unverified, "no check has passed on the files as they are now"
+	return Unverified, "no check has passed on " + filesNow
+}
+
+// abortCause says why reanchor ended an unfinished run, or returns "".
+func abortCause(ending state.Cause) string {
+	if abortText(ending.Reason) == "" {
+		return ""
+	}
+	return endingText(ending)
+}
+
+// unfinishedText says how the journal shows that the agent did not finish, or returns "".
+func unfinishedText(s *state.State, run Summary) string {
+	stopped := !run.Live()
+	switch {
+	case stopped && s.InTurn && s.Working:
+		return "the agent did not finish its last turn"
+	case stopped && s.Objective.Goal != "":
+		return "the /goal was not met"
+	case s.GoalOutcome == protocol.Impossible:
+		return "the agent judged the /goal impossible"
+	case run.Exit != nil && *run.Exit != 0 && (s.Headless || s.Agent == ""):
+		return fmt.Sprintf("the run exited %d", *run.Exit)
+	}
+	return ""
 }
 
 // passSuffix marks a pass on the tree that no exit status confirms.
@@ -206,69 +255,6 @@ func remainingRisks(found probe.Findings, facts brief.Facts) (all []string) {
 	return slices.Concat(all, result.Problems, facts.Problems)
 }
 
-// section is a titled part of a final report. Its lines are untrusted text.
-type section struct {
-	Title     string
-	Lines     []string
-	placement placement
-}
-
-// placement is where a section goes in the HTML page.
-type placement int
-
-const (
-	beforeChart placement = iota // what the user must see first
-	afterChecks
-	textOnly // the page shows this in a form of its own
-)
-
-// maxLines limits a section. --json has everything.
-const maxLines = 60
-
-func (f Final) sections(now time.Time) (all []section) {
-	add := func(where placement, title string, lines ...string) {
-		joined := strings.TrimSpace(redact.Plain(strings.Join(lines, "\n")))
-		lines = strings.Split(joined, "\n")
-		if len(lines) > maxLines {
-			lines = append(lines[:maxLines], fmt.Sprintf("… and %d more lines; --json has them", len(lines)-maxLines))
-		}
-		if joined != "" {
-			all = append(all, section{title, lines, where})
-		}
-	}
-	checks := text.Map(f.Checks, func(c probe.CheckStatus) string {
-		return redact.Line(fmt.Sprintf("%s, %s: %s%s", c.Outcome(), c.Freshness, c.CheckText(), f.placeOf(c)))
-	})
-	findings := text.Map(f.Findings, func(finding check.Finding) string { return redact.Line(finding.String()) })
-	held, destructive := heldLines(f.Held)
-	add(beforeChart, "Why the agent is blocked, in its own words", f.Blocked)
-	add(beforeChart, "Broken rules", f.brokenLines()...)
-	add(beforeChart, "Weakened checks", text.Map(f.Weakened, probe.Weakening.String)...)
-	add(beforeChart, "Lost work", f.lossLines(isLost)...)
-	add(beforeChart, "Work that went into a stash or a commit", f.lossLines(func(l checkpoint.Loss) bool { return !isLost(l) })...)
-	add(beforeChart, "Objective", f.Objective...)
-	add(beforeChart, "Pins and protected paths", f.ruleLines()...)
-	add(beforeChart, "Incomplete handoff", f.Handoff)
-	add(beforeChart, "Tasks", f.taskLines()...)
-	add(beforeChart, "Lines that were not taken as tasks", f.NotTasks...)
-	add(beforeChart, "Review", f.Review.warnings()...)
-	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
-	add(textOnly, "Timeline", timelineLines(f.Timeline)...)
-	add(afterChecks, "Files changed: "+fmt.Sprint(len(f.Files)), text.Map(f.Files, fileLine)...)
-	add(afterChecks, "Commits: "+fmt.Sprint(f.CommitCount), text.Map(f.Commits, commitLine)...)
-	add(afterChecks, "Changed in other worktrees and repositories", f.elsewhereLines()...)
-	add(textOnly, "Checks", checks...)
-	add(afterChecks, "Findings", findings...)
-	add(afterChecks, "Remaining risk", f.Risks...)
-	add(beforeChart, "Held actions, and the commands to run", held...)
-	add(beforeChart, "Held actions that would destroy something", destructive...)
-	add(beforeChart, "Dialogs that nobody answered", f.dialogLines(now)...)
-	add(afterChecks, "Draft of a handoff, which `reanchor handoff` writes", redact.Line(f.Draft))
-	add(afterChecks, "Still running", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
-	add(afterChecks, "The agent's claim, which nothing vouches for", f.Claim)
-	return all
-}
-
 func fileLine(file check.File) string {
 	return redact.Line(fmt.Sprintf("%s %s (%s)", file.State, file.Path, file.Label()))
 }
@@ -294,30 +280,12 @@ func (f Final) headline(now time.Time) string {
 	return line
 }
 
-// resumeCommand is empty unless reanchor cut the run short.
+// resumeCommand is empty unless reanchor cut the run short, and it can be resumed.
 func (f Final) resumeCommand() string {
-	if abortText(f.Run.Ending.Reason) == "" {
+	if abortText(f.Run.Ending.Reason) == "" || !f.canResume {
 		return ""
 	}
-	return "reanchor resume " + f.Run.ID
-}
-
-func (f Final) Text(now time.Time) string {
-	out := fmt.Sprintf("Outcome: %s (%s)\n%s\n", f.Outcome, redact.Line(f.Why), f.headline(now))
-	for _, c := range f.sections(now) {
-		out += "\n" + c.Title + "\n  " + strings.Join(c.Lines, "\n  ") + "\n"
-	}
-	return out
-}
-
-// Markdown formats the report for a pull request or an issue. Untrusted text stays in code blocks.
-func (f Final) Markdown(now time.Time) string {
-	block := func(lines ...string) string { return "\n    " + strings.Join(lines, "\n    ") + "\n" }
-	out := fmt.Sprintf("# Outcome: %s\n\n%s\n%s", f.Outcome, f.headline(now), block(redact.Line(f.Why)))
-	for _, c := range f.sections(now) {
-		out += "\n## " + c.Title + "\n" + block(c.Lines...)
-	}
-	return out
+	return runCommand("resume", f.Run.ID)
 }
 
 // ExitSummary returns the few lines to print when a run ends, or none if nothing happened.
@@ -327,26 +295,27 @@ func (f Final) ExitSummary(now time.Time) (lines []string) {
 		files, commits = files+len(other.Files), commits+other.CommitCount
 	}
 	changed := files > 0 && !f.noBaseline || commits > 0
-	needsAttention := len(f.whatComesFirst()) > 0 || f.Denied > 0
+	question, report := f.questionSummary(), runCommand("report", f.Run.ID)
+	needsAttention := len(f.whatComesFirst()) > 0 || f.Denied > 0 || len(question) > 0
 	if resume := f.resumeCommand(); resume != "" {
-		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `reanchor report %s`",
-			f.Outcome, strings.TrimSuffix(f.Why, "."), resume, f.Run.ID))
-	} else if changed || needsAttention || f.Outcome == Incomplete && len(f.Checks) > 0 {
-		lines = append(lines, fmt.Sprintf("%s: %s; %s changed, %s. See `reanchor report %s`",
-			f.Outcome, f.Why, text.Count(files, "file"), text.Count(commits, "commit"), f.Run.ID))
+		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `%s`",
+			f.Outcome, strings.TrimSuffix(f.Why, "."), resume, report))
+	} else if changed || needsAttention || abortCause(f.Run.Ending) != "" || f.Outcome == Incomplete && len(f.Checks) > 0 {
+		lines = append(lines, fmt.Sprintf("%s: %s; %s changed, %s. See `%s`",
+			f.Outcome, f.Why, text.Count(files, "file"), text.Count(commits, "commit"), report))
 	}
 	if needsAttention {
-		lines = append(lines, f.lossSummaries()...)
+		lines = slices.Concat(lines, question, f.lossSummaries())
 	} else {
 		lines = append(f.lossSummaries(), lines...)
 	}
 	if f.Review.findings() != "" {
-		lines = append(lines, "the reviewer's findings are in `reanchor report "+f.Run.ID+"`")
+		lines = append(lines, "the reviewer's findings are in `"+report+"`")
 	}
 	listed := func(label string, items []string, more string) {
 		const most = 3
 		if len(items) > most {
-			items = append(items[:most], fmt.Sprintf("%d more in `reanchor %s %s`", len(items)-most, more, f.Run.ID))
+			items = append(items[:most], fmt.Sprintf("%d more in `%s`", len(items)-most, runCommand(more, f.Run.ID)))
 		}
 		if len(items) > 0 {
 			lines = append(lines, redact.Line(label+strings.Join(items, "; ")))

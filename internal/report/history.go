@@ -35,8 +35,15 @@ type Dialog struct {
 	Declined bool      `json:"declined"`
 }
 
+// FinalWithHistory builds the whole report.
 func FinalWithHistory(run probe.Run) (Final, error) {
-	return (&historyBuilder{timeline: timeline{maxEntries: maxTerminalEntries}}).buildReport(run)
+	f, err := terminalHistory().buildReport(run)
+	f.Overlaps = overlapsOfRun(run, f)
+	return f, err
+}
+
+func terminalHistory() *historyBuilder {
+	return &historyBuilder{timeline: timeline{maxEntries: maxTerminalEntries}}
 }
 
 // historyBuilder reads a journal of any length in bounded memory.
@@ -210,11 +217,15 @@ func (h *historyBuilder) recordDialog(d Dialog) {
 	h.Dialogs = append(slices.Delete(h.Dialogs, 0, max(len(h.Dialogs)+1-maxDialogs, 0)), d)
 }
 
-func (h History) dialogLines(now time.Time) (lines []string) {
-	if earlier := h.DialogCount - len(h.Dialogs); earlier > 0 {
-		lines = append(lines, fmt.Sprintf("… %d earlier; `reanchor log` has them", earlier))
+// dialogLines leaves out the dialog that is among the report's questions.
+func (f Final) dialogLines(now time.Time) (lines []string) {
+	if earlier := f.DialogCount - len(f.Dialogs); earlier > 0 {
+		lines = append(lines, fmt.Sprintf("… %d earlier; `%s` has them", earlier, runCommand("log", f.Run.ID)))
 	}
-	for _, d := range h.Dialogs {
+	for i, d := range f.Dialogs {
+		if i == len(f.Dialogs)-1 && f.hasOpenDialog {
+			break
+		}
 		outcome := "unanswered"
 		if d.Declined {
 			outcome = "declined"

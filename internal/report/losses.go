@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"reanchor/internal/store/checkpointstore"
-	"reanchor/internal/store/state"
-	"reanchor/internal/sys/shell"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
-	"reanchor/internal/text/redact"
 	"reanchor/internal/work/check"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/internal/work/probe"
-	"reanchor/protocol"
 )
 
 // lossesWith returns the losses that match, newest first, but those with the person's work before all.
@@ -25,7 +21,7 @@ func lossesWith(losses []checkpoint.Loss, matches func(checkpoint.Loss) bool) []
 
 func isLost(l checkpoint.Loss) bool { return l.Fate == checkpoint.Lost }
 
-func (f Final) lossLines(matches func(checkpoint.Loss) bool) (lines []string) {
+func (f Final) lossLines(matches func(checkpoint.Loss) bool) (lines []line) {
 	const maxNamed = 12
 	for _, loss := range lossesWith(f.Losses, matches) {
 		heading := fmt.Sprintf("%s: work in %s %s", loss.Time.Local().Format("Mon 15:04"), text.Count(loss.FileCount, "file"), loss.Outcome())
@@ -34,10 +30,10 @@ func (f Final) lossLines(matches func(checkpoint.Loss) bool) (lines []string) {
 		} else if loss.Command != "" {
 			heading += " after `" + text.Short(loss.Command, 80) + "`"
 		}
-		lines = append(lines, heading)
+		lines = append(lines, single(heading)...)
 		add := func(what string, paths ...string) {
 			if len(paths) > 0 && paths[0] != "" {
-				lines = append(lines, "  "+what+": "+text.Some(paths, len(paths), maxNamed))
+				lines = append(lines, indent(single(what+": "+text.Some(paths, len(paths), maxNamed)))...)
 			}
 		}
 		if loss.Root != f.root {
@@ -47,9 +43,21 @@ func (f Final) lossLines(matches func(checkpoint.Loss) bool) (lines []string) {
 		add("written during the run, not by the agent", loss.Paths(checkpointstore.SomeoneElse)...)
 		add("the agent's work", loss.Paths(checkpointstore.TheRun)...)
 		add("no copy could be saved of", loss.Unsaved()...)
-		add("to bring it back", loss.Recover)
+		lines = append(lines, indent(recoveryLines(loss, f.Run.ID))...)
 	}
-	return text.Map(lines, redact.Line)
+	return lines
+}
+
+func recoveryLines(loss checkpoint.Loss, run string) []line {
+	switch {
+	case loss.Recover == "":
+		return nil
+	case fsutil.Exists(loss.Root):
+		return suggest("to bring it back", loss.Recover)
+	case loss.Commit != "":
+		return plain("its worktree is gone; the work is in commit " + text.Head(loss.Commit, 12))
+	}
+	return suggest("its worktree is gone; to get a copy", restoreCommand(run, loss.Checkpoint, "--lost", "--to", copyDir(run, loss.Checkpoint)))
 }
 
 // lossSummaries returns the lines about work that is out of sight, for the end of a run.
@@ -60,7 +68,7 @@ func (f Final) lossSummaries() []string {
 	})
 	lines := text.Map(losses[:min(len(losses), most)], checkpoint.Loss.Summary)
 	if len(losses) > most {
-		lines = append(lines, "more work has left the worktree; see `reanchor report "+f.Run.ID+"`")
+		lines = append(lines, "more work has left the worktree; see `"+runCommand("report", f.Run.ID)+"`")
 	}
 	return lines
 }
@@ -91,47 +99,4 @@ func unsavedRisks(run probe.Run, saved probe.SavedWork) []string {
 		risks = append(risks, saved.CheckpointProblem)
 	}
 	return risks
-}
-
-// heldLines returns the holds whose commands can be offered for pasting, and those that would destroy something.
-func heldLines(holds []state.HeldStep) (offered, destructive []string) {
-	for i, hold := range holds {
-		isLastOfCall := i+1 == len(holds) || holds[i+1].Command != hold.Command
-		switch {
-		case hold.Action == protocol.Edit: // Its command would break the person's own rule.
-			offered = append(offered, hold.String(), "  a change to a protected path; to let the agent make it, give --allow "+shell.Join([]string{hold.String()}))
-		case hold.Destructive && isLastOfCall:
-			destructive = append(append(destructive, hold.String()), destruction(hold)...)
-		case hold.Destructive:
-			destructive = append(destructive, hold.String())
-		case strings.HasSuffix(hold.Command, "…"): // A part of a command must not be offered.
-			offered = append(offered, hold.String(), "  the command is too long to show; `reanchor log` has it")
-		default:
-			offered = append(offered, hold.String(), "  cd "+shell.Join([]string{hold.Dir})+" && "+hold.Command)
-		}
-	}
-	return text.Map(offered, redact.Line), text.Map(destructive, redact.Line)
-}
-
-// destruction says what a held command would do, without quoting it.
-func destruction(hold state.HeldStep) []string {
-	would := slices.DeleteFunc(slices.Clone(hold.Would), func(effect string) bool { return strings.Contains(effect, "`") })
-	switch {
-	case len(would) == 0 && hold.Action == protocol.Delete:
-		would = []string{"delete or discard " + cmp.Or(hold.Target, "something")}
-	case len(would) < len(hold.Would), !state.IsDestructive(hold.Step):
-		would = append(would, "run a command that deletes or overwrites")
-	case len(would) == 0:
-		would = []string{"overwrite or delete " + hold.Target}
-	}
-	lines := []string{"  in " + hold.Dir + ", it would " + strings.Join(would, ", and ")}
-	if hold.DestroysCount > 0 {
-		lines = append(lines, "  "+destroyedFiles(hold))
-	}
-	return lines
-}
-
-func destroyedFiles(hold state.HeldStep) string {
-	return "it would destroy the uncommitted work in " + text.Count(hold.DestroysCount, "file") + ": " +
-		text.Some(hold.Destroys, hold.DestroysCount, len(hold.Destroys))
 }

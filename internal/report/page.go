@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/store"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
@@ -31,13 +32,24 @@ const (
 	maxUnfolded    = 80 // A patch with more lines is collapsed at first.
 )
 
-// page is the template's data. No text from the run goes into an attribute.
-type page struct {
-	Policy string
-	Style  template.CSS
+// pageFrame is what every page has. No text from a run goes into an attribute.
+type pageFrame struct {
+	Policy  string
+	Style   template.CSS
+	Written string
+}
 
-	Run, Outcome, Why, State, Resume, Dir, Written string
+// runPage is the data of the page on one run.
+type runPage struct {
+	pageFrame
+	Run, Dir                             string
+	Needs                                []section
+	Outcome, Why, Changed, State, Resume string
+	Details                              *runDetails
+}
 
+// runDetails is what a page shows of a run after its outcome.
+type runDetails struct {
 	Figures      []figure
 	Chart        drawing
 	Timeline     []timelineRow
@@ -45,6 +57,20 @@ type page struct {
 	Lead, Rest   []section // before the chart, and after the checks
 	Diff         []patch
 	DiffProblems []string
+}
+
+// overviewPage is the data of the page on several runs.
+type overviewPage struct {
+	pageFrame
+	Headline, Earlier string
+	Needs             []need
+	Runs              []runCard
+}
+
+type runCard struct {
+	Heading, Verdict string
+	Facts            []line
+	Details          *runDetails
 }
 
 type figure struct{ Value, Name string }
@@ -57,6 +83,49 @@ type checkRow struct {
 
 // Page renders the report as one HTML page, which runs no script and fetches nothing.
 func Page(run probe.Run, now time.Time) (string, error) {
+	f, details, err := detailsOf(run, now)
+	if err != nil {
+		return "", err
+	}
+	f.Overlaps = overlapsOfRun(run, f)
+	return render("run", runPage{
+		pageFrame: frameAt(now), Run: redact.Line(runTitle(f.Run.ID, f.Run.Name)), Dir: redact.Line(f.Run.Dir), Needs: withoutEmpty(f.needs(now)),
+		Outcome: f.Outcome, Why: redact.Line(f.Why), Changed: f.changedOutcomeText(), State: f.Run.stateText(now), Resume: f.resumeCommand(),
+		Details: details,
+	})
+}
+
+// OverviewPage is like Page, for the runs of OverviewOf.
+func OverviewPage(entries []store.Entry, since, now time.Time) (string, error) {
+	o := overviewOf(entries, since, func(run probe.Run) (Final, *runDetails, error) { return detailsOf(run, now) })
+	p := overviewPage{pageFrame: frameAt(now), Headline: o.headline(now), Earlier: o.earlierText(), Needs: o.needs(now)}
+	for _, r := range o.Runs {
+		p.Runs = append(p.Runs, runCard{r.heading(), r.verdict(), r.facts(now), r.details})
+	}
+	return render("overview", p)
+}
+
+func frameAt(now time.Time) pageFrame {
+	digest := sha256.Sum256([]byte(pageStyle))
+	styleHash := "sha256-" + base64.StdEncoding.EncodeToString(digest[:])
+	return pageFrame{
+		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src '" + styleHash + "'",
+		Style:  template.CSS(pageStyle), Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"),
+	}
+}
+
+func render(name string, data any) (string, error) {
+	// The template is not parsed in a package variable, because the binary starts on every tool call.
+	parsed, err := template.New("").Parse(pageTemplate)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = parsed.ExecuteTemplate(&out, name, data)
+	return out.String(), err
+}
+
+func detailsOf(run probe.Run, now time.Time) (Final, *runDetails, error) {
 	s := run.State
 	h := &historyBuilder{timeline: timeline{maxEntries: maxPageEntries}, chart: &chart{from: s.Began, to: s.Updated}}
 	if run.Run.Live(&s.Current) {
@@ -64,18 +133,10 @@ func Page(run probe.Run, now time.Time) (string, error) {
 	}
 	f, err := h.buildReport(run)
 	if err != nil {
-		return "", err
+		return f, nil, err
 	}
-	digest := sha256.Sum256([]byte(pageStyle))
-	styleHash := "sha256-" + base64.StdEncoding.EncodeToString(digest[:])
-	p := page{
-		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src '" + styleHash + "'",
-		Style:  template.CSS(pageStyle),
-
-		Run: redact.Line(strings.TrimSpace(f.Run.ID + " " + f.Run.Name)), Outcome: f.Outcome, Why: redact.Line(f.Why),
-		State: f.Run.stateText(now), Resume: f.resumeCommand(), Dir: redact.Line(f.Run.Dir),
-		Written: now.Local().Format("Mon 2 Jan 2006 15:04 MST"), Figures: f.figures(h.chart.to.Sub(h.chart.from)),
-		Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, run),
+	p := &runDetails{
+		Figures: f.figures(h.chart.to.Sub(h.chart.from)), Chart: h.chart.draw(), Timeline: timelineRows(f.Timeline), Checks: checkRows(f.Checks, run),
 	}
 	for _, c := range f.sections(now) {
 		switch c.placement {
@@ -93,15 +154,7 @@ func Page(run probe.Run, now time.Time) (string, error) {
 		}
 		p.Diff, p.DiffProblems = append(p.Diff, patches...), append(p.DiffProblems, problems...)
 	}
-
-	// The template is not parsed in a package variable, because the binary starts on every tool call.
-	parsed, err := template.New("page").Parse(pageTemplate)
-	if err != nil {
-		return "", err
-	}
-	var out strings.Builder
-	err = parsed.Execute(&out, p)
-	return out.String(), err
+	return f, p, nil
 }
 
 func checkRows(checks []probe.CheckStatus, run probe.Run) (rows []checkRow) {
@@ -152,7 +205,11 @@ func diffOf(run probe.Run, files []check.File) (patches []patch, problems []stri
 		patches = append(patches, patchOf(change))
 	}
 	if len(changes) > len(patches) {
-		snapshot.Problems = append(snapshot.Problems, "More files changed than are shown here; `git diff` has the rest.")
+		problem := "More files changed than are shown here."
+		if diff := gitCommand(snapshot.Root, "diff", cmp.Or(run.State.Repository(snapshot.Root).Head, "HEAD")); diff != "" {
+			problem += " `" + diff + "` has the rest."
+		}
+		snapshot.Problems = append(snapshot.Problems, problem)
 	}
 	return patches, snapshot.Problems
 }

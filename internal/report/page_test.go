@@ -28,6 +28,13 @@ func (s *testRun) page(t *testing.T) string {
 	return page
 }
 
+func (s *testRun) overviewPage(t *testing.T) string {
+	t.Helper()
+	page, err := OverviewPage(s.entries(t), startTime, s.now)
+	fixture.Must(t, err)
+	return page
+}
+
 func TestThePageShowsTheWorkAndNoSecret(t *testing.T) {
 	token := "ghp_" + strings.Repeat("aB3x9Q", 6)
 	dir := fixture.Repo(t, map[string]string{"pay.go": "down\n", ".env": "A=first-private\n", "old.pem": "moved-private\n", "gone.txt": "bye\n"})
@@ -130,33 +137,38 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 		protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1), Text: "output" + closing},
 		event.Failed("", "error"+closing),
 		event.Intervened(protocol.Dialog, protocol.Decline, "dialog"+closing),
+		event.Asked("question"+closing),
+		protocol.Event{Kind: protocol.Held, Dir: dir, Text: "held" + closing, Steps: []protocol.Step{{Action: protocol.Push, Target: "target" + closing}}},
 		event.TurnEnded("claim"+closing, 0),
 		event.Ended(1, protocol.GaveUp, "cause"+closing))
 	page := s.page(t)
-	unguarded := regexp.MustCompile(`<meta http-equiv[^>]*>`).ReplaceAllString(page, "")
+	policy := regexp.MustCompile(`<meta http-equiv[^>]*>`)
+	unguarded := policy.ReplaceAllString(page, "")
 	harmed := func(dom string, fetched []string) bool {
 		return strings.Contains(dom, `<body id="42"`) || len(fetched) > 0
 	}
 
-	t.Run("escaping holds without the policy", func(t *testing.T) {
-		dom, fetched := browse(t, unguarded)
-		if harmed(dom, fetched) {
-			t.Errorf("fetched %q for:\n%s", fetched, dom)
-		}
-		ours := strings.Fields("html head meta title style body header footer section h1 h2 p dl div dt dd pre code span " +
-			"figure figcaption svg path text table tbody tr th td details summary")
-		for _, tag := range regexp.MustCompile(`<(\w+)[^>]*>`).FindAllStringSubmatch(dom, -1) {
-			if !slices.Contains(ours, tag[1]) || strings.Contains(tag[0], "fetched") {
-				t.Errorf("the DOM has %s", tag[0])
+	for name, page := range map[string]string{"the page on one run": page, "the page on all": s.overviewPage(t)} {
+		t.Run("escaping holds without the policy in "+name, func(t *testing.T) {
+			dom, fetched := browse(t, policy.ReplaceAllString(page, ""))
+			if harmed(dom, fetched) {
+				t.Errorf("fetched %q for:\n%s", fetched, dom)
 			}
-		}
-		shown := html.UnescapeString(dom)
-		fixture.WantText(t, shown, `class="waits" d="M`, `class="line" d="M`, `class="resets" d="M`, `class="restarts" d="M`)
-		fixture.WantText(t, shown, "file"+markup, "subject"+markup)
-		for _, source := range strings.Fields("name prompt diff command output error dialog claim cause") {
-			fixture.WantText(t, shown, source+closing)
-		}
-	})
+			ours := strings.Fields("html head meta title style body header footer section article h1 h2 h3 p dl div dt dd pre code span " +
+				"figure figcaption svg path text table tbody tr th td details summary")
+			for _, tag := range regexp.MustCompile(`<(\w+)[^>]*>`).FindAllStringSubmatch(dom, -1) {
+				if !slices.Contains(ours, tag[1]) || strings.Contains(tag[0], "fetched") {
+					t.Errorf("the DOM has %s", tag[0])
+				}
+			}
+			shown := html.UnescapeString(dom)
+			fixture.WantText(t, shown, `class="waits" d="M`, `class="line" d="M`, `class="resets" d="M`, `class="restarts" d="M`)
+			fixture.WantText(t, shown, "file"+markup, "subject"+markup)
+			for _, source := range strings.Fields("name prompt diff command output error dialog claim cause question held target") {
+				fixture.WantText(t, shown, source+closing)
+			}
+		})
+	}
 	t.Run("the policy holds without escaping", func(t *testing.T) {
 		if dom, fetched := browse(t, page+closing); harmed(dom, fetched) || !strings.Contains(dom, "<script>") {
 			t.Errorf("fetched %q for:\n%s", fetched, dom)
@@ -167,4 +179,46 @@ func TestTextFromTheRunStaysTextInABrowser(t *testing.T) {
 			t.Errorf("fetched %q for:\n%s", fetched, dom)
 		}
 	})
+}
+
+// overflowing returns the elements of a page that do not fit a phone, with every part unfolded. The page is in a frame,
+// because chromium's window cannot be that narrow.
+func overflowing(t *testing.T, page string) string {
+	t.Helper()
+	const measure = `const page = this.contentDocument;
+		page.querySelectorAll('details').forEach(part => part.open = true);
+		const width = page.documentElement.clientWidth;
+		const isTooWide = e => e.getBoundingClientRect().right > width + 1 || e.getBoundingClientRect().left < 0 ||
+			!e.closest('svg') && e.clientWidth > 0 && e.scrollWidth > e.clientWidth + 1;
+		document.body.textContent = 'too wide: [' + [...page.querySelectorAll('*')].filter(isTooWide).map(e => e.localName) + ']'`
+	dom, _ := browse(t, `<iframe width="390" height="800" onload="`+html.EscapeString(measure)+`" srcdoc="`+html.EscapeString(page)+`"></iframe>`)
+	found := regexp.MustCompile(`<body>too wide: \[(.*)\]`).FindStringSubmatch(dom)
+	if found == nil {
+		t.Fatalf("nothing was measured in:\n%s", dom)
+	}
+	return found[1]
+}
+
+func TestNothingOverflowsOnAPhone(t *testing.T) {
+	long := strings.Repeat("unbroken", 20)
+	dir := fixture.Repo(t, map[string]string{"a.txt": "a\n"})
+	s := startRun(t, dir, "claude")
+	s.events[0].Launch.Name = long
+	fixture.Write(t, filepath.Join(dir, long), long+"\n")
+	s.after(0, event.Prompted(long, false))
+	s.addCompactions(8)
+	s.after(time.Minute,
+		protocol.Event{Kind: protocol.CommandStarted, ID: "1", Reason: protocol.Check, Dir: dir, Text: long},
+		protocol.Event{Kind: protocol.CommandEnded, ID: "1", Exit: new(1), Text: long},
+		protocol.Event{Kind: protocol.Held, Dir: dir, Text: "git push " + long, Steps: []protocol.Step{{Action: protocol.Push, Target: long}}},
+		event.Asked(long+"?\n1. "+long), event.TurnEnded(long, 0), event.Ended(1, protocol.GaveUp, long))
+	page := s.page(t)
+	for name, page := range map[string]string{"one run": page, "all": s.overviewPage(t)} {
+		if elements := overflowing(t, page); elements != "" {
+			t.Errorf("in the page on %s, these are too wide: %s", name, elements)
+		}
+	}
+	if overflowing(t, page+`<svg><rect width="900" height="1"/></svg>`) == "" {
+		t.Error("an element that is too wide is not noticed")
+	}
 }

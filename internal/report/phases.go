@@ -1,9 +1,7 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +9,6 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
-	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/planning"
@@ -32,37 +29,37 @@ type Task struct {
 	leftAt    time.Time
 }
 
-func (t Task) lines() []string {
+func (t Task) lines() []line {
 	verdict := "open"
 	if t.Passed {
 		verdict = "passed"
 	} else if t.isEarlier {
 		verdict = "passed over in an earlier launch"
 	}
-	lines := []string{verdict + ", " + t.Position + ": " + t.Title()}
+	var details []line
 	if t.LeftOpen.Reason != "" {
-		lines = append(lines, "  "+endingText(t.LeftOpen))
+		details = single(endingText(t.LeftOpen))
 	}
 	if len(t.PutAside) > 0 {
 		const maxNamed = 12
 		names := text.Some(text.Map(t.PutAside, filepath.Base), len(t.PutAside), maxNamed)
-		lines = append(lines, fmt.Sprintf("  its uncommitted changes were put aside in checkpoint %d: %s", t.Checkpoint, names), "  "+t.howToGetThemBack())
+		putAside := single(fmt.Sprintf("its uncommitted changes were put aside in checkpoint %d: %s", t.Checkpoint, names))
+		details = slices.Concat(details, putAside, t.howToGetThemBack())
 	}
 	if t.Commits > 0 {
-		lines = append(lines, "  its commits stay: "+fmt.Sprint(t.Commits))
+		details = append(details, plain("its commits stay: "+fmt.Sprint(t.Commits))...)
 	}
-	return text.Map(lines, redact.Line)
+	return append(single(verdict+", "+t.Position+": "+t.Title()), indent(details)...)
 }
 
-func (t Task) howToGetThemBack() string {
+func (t Task) howToGetThemBack() []line {
 	command := func(flags ...string) string {
-		return shell.Join(slices.Concat([]string{"reanchor", "restore", fmt.Sprint(t.Checkpoint), "--run", t.run}, flags, []string{"--"}, t.PutAside))
+		return restoreCommand(t.run, t.Checkpoint, slices.Concat(flags, []string{"--"}, t.PutAside)...)
 	}
 	if slices.ContainsFunc(t.PutAside, func(path string) bool { return time.Unix(0, fsutil.Lstat(path).Changed).After(t.leftAt) }) {
-		copies := filepath.Join(os.TempDir(), fmt.Sprintf("reanchor-%s-%d", t.run, t.Checkpoint))
-		return "some have changed again since, so merge by hand from a copy: " + command("--to", copies)
+		return suggest("some have changed again since, so merge by hand from a copy", command("--to", copyDir(t.run, t.Checkpoint)))
 	}
-	return "to bring them back: " + command("--delete")
+	return suggest("to bring them back", command("--delete"))
 }
 
 func tasksOf(p state.Phases, run string) (tasks []Task) {
@@ -81,7 +78,7 @@ func tasksOf(p state.Phases, run string) (tasks []Task) {
 	return tasks
 }
 
-func (f Final) taskLines() (lines []string) {
+func (f Final) taskLines() (lines []line) {
 	for _, task := range f.Tasks {
 		lines = append(lines, task.lines()...)
 	}
@@ -135,7 +132,7 @@ func reviewOf(p state.Phases, digest string) *Review {
 	return review
 }
 
-func (r *Review) warnings() (lines []string) {
+func (r *Review) warnings(root string) (lines []string) {
 	if r == nil {
 		return nil
 	}
@@ -143,8 +140,11 @@ func (r *Review) warnings() (lines []string) {
 		lines = append(lines, "The review has not finished, so there are no findings.")
 	}
 	if r.ChangedTree {
-		files := cmp.Or(strings.Join(r.Changed, ", "), "see `git log`")
-		lines = append(lines, redact.Line("The reviewer changed the tree, though told not to: "+files))
+		files := strings.Join(r.Changed, ", ")
+		if log := gitCommand(root, "log"); files == "" && log != "" {
+			files = "see `" + log + "`"
+		}
+		lines = append(lines, redact.Line(joinLabel("The reviewer changed the tree, though told not to", files)))
 	}
 	if r.Stale {
 		lines = append(lines, "The files have changed since the review.")

@@ -31,7 +31,22 @@ type testRun struct {
 func startRun(t *testing.T, dir string, command ...string) *testRun {
 	t.Helper()
 	launch, run := storetest.NewLaunch(t)
-	s := &testRun{run: run, launch: launch, now: startTime}
+	return startRunAt(t, launch, run, startTime, dir, command)
+}
+
+// startAnother starts a run in the same state directory.
+func (s *testRun) startAnother(t *testing.T, at time.Time, dir string) *testRun {
+	t.Helper()
+	run, err := s.run.Store().NewRun()
+	fixture.Must(t, err)
+	launch, err := s.run.Store().NewLaunch(run)
+	fixture.Must(t, err)
+	return startRunAt(t, launch, run, at, dir, []string{"claude"})
+}
+
+func startRunAt(t *testing.T, launch store.Launch, run store.Run, at time.Time, dir string, command []string) *testRun {
+	t.Helper()
+	s := &testRun{run: run, launch: launch, now: at}
 	s.after(0, event.Launched(&protocol.Launch{ID: launch.ID(), Agent: "claude", Command: command, Dir: dir, Config: config.Default().Freeze()}))
 	if found, isNew := probe.Baseline(t.Context(), dir, nil, "", config.Default); isNew {
 		s.after(0, found)
@@ -54,6 +69,30 @@ func (s *testRun) load(t *testing.T) probe.Run {
 	run, err := probe.OfRun(s.run)
 	fixture.Must(t, err)
 	return run
+}
+
+// entries lists the runs in the state directory of s.
+func (s *testRun) entries(t *testing.T) []store.Entry {
+	t.Helper()
+	s.load(t)
+	entries, err := s.run.Store().List()
+	fixture.Must(t, err)
+	return entries
+}
+
+// goLive makes the run live until the test ends.
+func (s *testRun) goLive(t *testing.T) {
+	t.Helper()
+	release, err := s.launch.Lock()
+	fixture.Must(t, err)
+	t.Cleanup(release)
+}
+
+// end ends the launch, and records its outcome as a host does.
+func (s *testRun) end(t *testing.T) {
+	t.Helper()
+	s.after(time.Minute, event.Ended(0, "", ""))
+	Judge(s.load(t))
 }
 
 func (s *testRun) finalWithHistory(t *testing.T) Final {
@@ -157,7 +196,7 @@ func TestWaitIsShownOnlyWhileTheHostRuns(t *testing.T) {
 	status := StatusOf(s.load(t))
 	const waiting = "waiting on a usage limit until Mar 4 03:00"
 	fixture.WantText(t, status.Text(s.now), waiting, "Limit reached")
-	fixture.WantText(t, List{status.Summary}.Text(s.now), waiting)
+	fixture.WantText(t, List{{Summary: status.Summary}}.Text(s.now), waiting)
 	release()
 	if lost := s.finalWithHistory(t); lost.Run.stateText(s.now) != "lost" || lost.Waited != 0 {
 		t.Errorf("the run is %s, and waited %v seconds", lost.Run.stateText(s.now), lost.Waited)
@@ -170,8 +209,5 @@ func TestOnlyDialogsThatNobodyAnsweredAreListed(t *testing.T) {
 	s.after(0, opened("answered"), event.Of(protocol.CommandEnded))
 	s.after(0, opened("buy more"), event.Intervened(protocol.Dialog, protocol.Decline, ""))
 	s.after(0, opened("still open"))
-	got := strings.Join(s.finalWithHistory(t).dialogLines(s.now), "|")
-	if want := "22:00  declined: buy more|22:00  unanswered: still open"; got != want {
-		t.Errorf("got %q, want %q", got, want)
-	}
+	fixture.WantText(t, s.finalWithHistory(t).Text(s.now), "Nobody answered this dialog:\n    still open", "22:00  declined: buy more\n\n", "!: answered")
 }

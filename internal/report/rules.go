@@ -15,7 +15,7 @@ import (
 // whatComesFirst returns the clauses that lead the reason for an outcome, whatever else is wrong.
 func (f Final) whatComesFirst() (clauses []string) {
 	if f.Blocked != "" {
-		clauses = append(clauses, "the agent is blocked: "+strings.TrimSuffix(text.Short(redact.Line(f.Blocked), 300), "."))
+		clauses = append(clauses, blockedText(f.Blocked))
 	}
 	if broken := probe.BrokenFiles(f.Rules); len(broken) > 0 {
 		clauses = append(clauses, probe.DescribeBroken(broken))
@@ -24,6 +24,13 @@ func (f Final) whatComesFirst() (clauses []string) {
 		clauses = append(clauses, probe.DescribeWeakened(f.Weakened))
 	}
 	return clauses
+}
+
+func blockedText(blocker string) string {
+	if blocker == "" {
+		return ""
+	}
+	return "the agent is blocked: " + strings.TrimSuffix(text.Short(redact.Line(blocker), 300), ".")
 }
 
 // withWhatComesFirst lowers an outcome for a blocker, a broken rule or a weakened check.
@@ -43,20 +50,20 @@ func (f Final) withWhatComesFirst(outcome, why string) (string, string) {
 	return Unverified, strings.Join(clauses, "; ")
 }
 
-func (f Final) brokenLines() (lines []string) {
+func (f Final) brokenLines() (lines []line) {
 	for _, rule := range f.Rules {
 		if len(rule.Broken) == 0 {
 			continue
 		}
-		lines = append(lines, ruleName(rule))
+		lines = append(lines, single(ruleName(rule))...)
 		for _, file := range rule.Broken {
-			lines = append(lines, "  changed: "+file.Path+file.Detail())
+			lines = append(lines, indent(single("changed: "+file.Path+file.Detail()))...)
 		}
 		for _, arguments := range probe.RestoreArguments(rule.Broken, "--run", f.Run.ID) {
-			lines = append(lines, "  to put it back: reanchor restore "+shell.Join(arguments))
+			lines = append(lines, indent(suggest("to put it back", "reanchor restore "+shell.Join(arguments)))...)
 		}
 	}
-	return text.Map(lines, redact.Line)
+	return lines
 }
 
 func ruleName(rule probe.Rule) string {

@@ -4,13 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"reanchor/internal/brief"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
@@ -28,12 +30,16 @@ type Status struct {
 	Request      string      `json:"request,omitempty"`
 	Question     string      `json:"unanswered_question,omitempty"`
 	Blocked      string      `json:"blocked,omitempty"`
+	Questions    []Question  `json:"questions,omitempty"` // those two, any dialog, and the agent's notes
 	Warnings     []string    `json:"warnings,omitempty"`
 	brief.Approvals
 	probe.Activity
+
+	howToAnswer []line
 }
 
 func StatusOf(run probe.Run) Status {
+	run = withoutAnsweredDialog(run)
 	s := run.State
 	status := Status{
 		Summary: summaryOf(run), HookSeen: s.HookSeen, LastReset: s.LastReset,
@@ -41,6 +47,10 @@ func StatusOf(run probe.Run) Status {
 		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}
 	status.Tokens, status.Blocked = tokenUse(run), s.Blocker()
+	status.Questions = questionsOf(s, status.Live())
+	if len(status.Questions) > 0 {
+		status.howToAnswer = answerLines(run, status.Live())
+	}
 	status.Pressure = run.Config.Context.Pressure(status.Tokens)
 	if messages := state.Requests(s.Objective.Messages); len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text
@@ -60,7 +70,14 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 			}
 		}
 	}
-	add("run", strings.TrimSpace(s.ID+" "+s.Name))
+	needsPerson := map[string]bool{"warning": true}
+	addWhole := func(label string, lines []line) {
+		needsPerson[label] = true
+		for _, l := range lines {
+			rows, label = append(rows, []string{label, cmp.Or(l.String(), " ")}), " "
+		}
+	}
+	add("run", runTitle(s.ID, s.Name))
 	add("state", fmt.Sprintf("%s; began %s, last active %s", s.stateText(now), ago(now, s.Began), ago(now, s.Updated)))
 	add("cause", s.Wait.Text, s.Ending.Text)
 	add("agent", s.Agent)
@@ -71,8 +88,11 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	}
 	add("goal", s.Goals...)
 	add("request", s.Request)
-	add("unanswered", s.Question)
-	add("blocked", s.Blocked)
+	for _, q := range s.Questions {
+		_, label := q.words()
+		addWhole(label, plain(q.Text))
+	}
+	addWhole(" ", s.howToAnswer)
 	add("resets", s.resetsText(now))
 	add("restarts", blankIfZero(s.Restarts))
 	add("rounds", blankIfZero(s.Rounds))
@@ -86,11 +106,11 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("forbidden", stepNames(s.Forbidden)...)
 	add("protected", s.Protected...)
 	for _, hold := range s.Waiting {
-		var destroys string
+		lines := single(cmp.Or(hold.Command, hold.String()))
 		if hold.DestroysCount > 0 {
-			destroys = destroyedFiles(hold)
+			lines = append(lines, single(destroyedFiles(hold))...)
 		}
-		add("waiting", hold.Command, destroys, "to let it: reanchor approve "+shell.Join([]string{hold.String()}))
+		addWhole("waiting", append(lines, approveLines(hold, s.ID)...))
 	}
 	add("running", ActivityLines(s.Activity, now)...)
 	add("warning", s.Warnings...)
@@ -98,7 +118,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
 			return s.style()
-		case column == 0 && (label == "waiting" || label == "unanswered" || label == "blocked" || label == "warning"):
+		case column == 0 && label != " " && needsPerson[label]:
 			return color.Pending
 		}
 		return color.None
@@ -154,7 +174,7 @@ func ActivityLines(activity probe.Activity, now time.Time) []string {
 }
 
 // watchLines starts with what needs the user, because the end may be cut.
-func (s Status) watchLines(now time.Time, painter color.Painter) []string {
+func (s Status) watchLines(now time.Time, painter color.Painter, width int) []string {
 	title := redact.Line(strings.Join(strings.Fields(s.ID+" "+s.Name+" "+s.Agent), " "))
 	runState := painter.Paint(s.style(), redact.Line(s.stateText(now)))
 	lines := []string{painter.Paint(color.Strong, title) + "  " + runState + "  " + redact.Line(cmp.Or(s.Error, s.Dir))}
@@ -162,11 +182,27 @@ func (s Status) watchLines(now time.Time, painter color.Painter) []string {
 		value = strings.ReplaceAll(text.Short(redact.Line(value), 300), "\t", " ")
 		lines = append(lines, "  "+painter.Paint(style, fmt.Sprintf("%-8s", label))+" "+value)
 	}
-	for _, hold := range s.Waiting {
-		add(color.Pending, "waiting", "reanchor approve "+shell.Join([]string{hold.String(), s.ID})+"  # "+hold.Command)
+	// A command that the screen would cut gives way to one that shows it.
+	addCommand := func(suggested []line) {
+		i := slices.IndexFunc(suggested, func(l line) bool { return l.IsCommand })
+		if i < 0 {
+			return
+		}
+		for _, command := range []string{suggested[i].Text, runCommand("status", s.ID)} {
+			if shown := "    " + command; width == 0 || ansi.StringWidth(shown) <= width {
+				lines = append(lines, shown)
+				return
+			}
+		}
 	}
-	if s.Question != "" {
-		add(color.Pending, "asks", s.Question)
+	if len(s.Questions) > 0 {
+		_, label := s.Questions[0].words()
+		add(color.Pending, label, oneLine(s.Questions[0].Text))
+		addCommand(s.howToAnswer)
+	}
+	for _, hold := range s.Waiting {
+		add(color.Pending, "waiting", cmp.Or(hold.Command, hold.String()))
+		addCommand(approveLines(hold, s.ID))
 	}
 	if s.Agent != "" {
 		add(color.None, "context", strings.TrimSuffix(s.Pressure+"; "+text.Count(s.Resets, "reset")+"; "+s.tokensText(), "; "))

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -38,7 +37,7 @@ func StatusLine(run probe.Run, now time.Time) string {
 	case use.Context > 0:
 		parts[0] += " " + formatTokens(use.Context)
 	}
-	if runState := summaryOf(run).stateText(now); runState != stateRunning {
+	if runState := summaryOf(run).processText(now); runState != stateRunning {
 		parts = append(parts, runState)
 	}
 	if s.Resets > 0 {
@@ -50,9 +49,18 @@ func StatusLine(run probe.Run, now time.Time) string {
 	return strings.Join(parts, " · ")
 }
 
-const stateRunning = "running"
+// The values of Summary.State.
+const (
+	stateRunning    = "running"
+	stateEnded      = "ended"
+	stateLost       = "lost"
+	stateUnreadable = "unreadable"
+)
 
-// Summary is one row of `reanchor list`.
+// stateWaiting is shown for a live run that waits for an answer, or for a limit to end.
+const stateWaiting = "waiting"
+
+// Summary is where a run stands.
 type Summary struct {
 	ID      string    `json:"id"`
 	Name    string    `json:"name,omitempty"`
@@ -71,21 +79,23 @@ type Summary struct {
 	Tokens   protocol.Tokens `json:"tokens,omitzero"`
 	Wait     state.Cause     `json:"wait,omitzero"`   // what a live run is waiting for
 	Ending   state.Cause     `json:"ending,omitzero"` // why the run ended, unless its agent simply exited
+	// NeedsAnswer is set if the work stands still until the person answers. Summarize does not know it.
+	NeedsAnswer bool `json:"needs_answer"`
 }
 
 func Summarize(e store.Entry) Summary {
 	s := Summary{
-		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: "lost", Exit: e.Exit, Dir: e.Dir,
+		ID: e.ID(), Name: e.Name, Agent: e.Agent, State: stateLost, Exit: e.Exit, Dir: e.Dir,
 		Session: e.Session, Began: e.Began, Updated: e.Updated, Resets: e.Resets,
 		Restarts: e.Supervision.Restarts, Rounds: e.Supervision.Rounds, Tokens: e.Supervision.Tokens, Ending: e.Supervision.Ending,
 	}
 	switch {
 	case e.Err != nil:
-		s.State, s.Error = "unreadable", e.Err.Error()
+		s.State, s.Error = stateUnreadable, e.Err.Error()
 	case e.Unsupervised && !e.Live(e.Current):
-		s.State, s.Exit = "ended", nil // Only a host learns the agent's exit status.
+		s.State, s.Exit = stateEnded, nil // Only a host learns the agent's exit status.
 	case e.Exit != nil:
-		s.State = "ended"
+		s.State = stateEnded
 	case e.Live(e.Current):
 		s.State, s.Wait = stateRunning, e.Supervision.Wait
 	}
@@ -93,12 +103,24 @@ func Summarize(e store.Entry) Summary {
 }
 
 func summaryOf(run probe.Run) Summary {
-	return Summarize(store.Entry{Run: run.Run, Current: &run.State.Current})
+	s := Summarize(store.Entry{Run: run.Run, Current: &run.State.Current})
+	s.NeedsAnswer = needsAnswer(run.State, s.Live())
+	return s
 }
+
+func runTitle(id, name string) string { return strings.TrimSpace(id + " " + name) }
 
 func (s Summary) Live() bool { return s.State == stateRunning }
 
 func (s Summary) stateText(now time.Time) string {
+	if s.NeedsAnswer {
+		return s.processText(now) + " and waiting for an answer"
+	}
+	return s.processText(now)
+}
+
+// processText says whether the run is going, and how it ended.
+func (s Summary) processText(now time.Time) string {
 	switch {
 	case s.Wait.Reason != "":
 		return strings.TrimSpace("waiting on " + causeText(s.Wait.Reason) + " " + untilText(s.Wait.Until, now))
@@ -124,36 +146,13 @@ func (s Summary) tokensText() string {
 	return strings.Join(parts, "; ")
 }
 
-type List []Summary
-
-func (l List) Text(now time.Time) string { return l.ColoredText(now, false) }
-
-func (l List) ColoredText(now time.Time, painter color.Painter) string {
-	if len(l) == 0 {
-		return "No runs yet. Start one with `reanchor claude` or `reanchor codex`.\n"
-	}
-	rows := [][]string{{"RUN", "NAME", "AGENT", "STATE", "RESETS", "RESTARTS", "ROUNDS", "ACTIVE", "DIRECTORY"}}
-	for _, s := range l {
-		rows = append(rows, []string{
-			s.ID, s.Name, s.Agent, s.stateText(now),
-			fmt.Sprint(s.Resets), blankIfZero(s.Restarts), blankIfZero(s.Rounds), ago(now, s.Updated), cmp.Or(s.Error, s.Dir),
-		})
-	}
-	return table(rows, painter, func(row, column int) color.Style {
-		if row > 0 && rows[0][column] == "STATE" {
-			return l[row-1].style()
-		}
-		return color.None
-	})
-}
-
 func (s Summary) style() color.Style {
 	switch {
-	case s.Wait.Reason != "":
+	case s.Wait.Reason != "", s.NeedsAnswer:
 		return color.Pending
 	case s.State == stateRunning:
 		return color.Good
-	case s.State == "ended" && (s.Exit == nil || *s.Exit == 0):
+	case s.State == stateEnded && (s.Exit == nil || *s.Exit == 0):
 		return color.None
 	}
 	return color.Bad

@@ -36,9 +36,9 @@ func Watch(ctx context.Context, stateDir store.StateDir, runs ...store.Run) erro
 	if !color.Capable(os.Stdout) {
 		return w.printChanges(ctx)
 	}
-	return showFullScreen(ctx, func(height int) []string {
+	return showFullScreen(ctx, func(width, height int) []string {
 		w.refresh()
-		return w.lines(time.Now(), color.For(os.Stdout), height)
+		return w.lines(time.Now(), color.For(os.Stdout), width, height)
 	})
 }
 
@@ -64,13 +64,13 @@ func (w *watcher) refresh() (anyLive bool) {
 	return anyLive
 }
 
-// lines lays out the runs in at most height lines. A height of 0 means no limit.
-func (w *watcher) lines(now time.Time, painter color.Painter, height int) (lines []string) {
+// lines lays out the runs in at most height lines. A width or height of 0 means no limit.
+func (w *watcher) lines(now time.Time, painter color.Painter, width, height int) (lines []string) {
 	if len(w.runs) == 0 {
 		return []string{"No run is live. Start one with `reanchor claude` or `reanchor codex`."}
 	}
 	for _, r := range w.runs {
-		ofRun := r.status.watchLines(now, painter)
+		ofRun := r.status.watchLines(now, painter, width)
 		if height > 0 {
 			ofRun = truncateLines(ofRun, max(height/len(w.runs), 3))
 		}
@@ -84,10 +84,10 @@ func (w *watcher) printChanges(ctx context.Context) error {
 	var last []string
 	for began := time.Now(); ; {
 		anyLive := w.refresh()
-		if atFixedTime := w.lines(began, false, 0); !slices.Equal(atFixedTime, last) {
+		if atFixedTime := w.lines(began, false, 0, 0); !slices.Equal(atFixedTime, last) {
 			last = atFixedTime
 			now := time.Now()
-			if _, err := fmt.Printf("%s\n%s\n\n", now.Format(time.DateTime), strings.Join(w.lines(now, false, 0), "\n")); err != nil {
+			if _, err := fmt.Printf("%s\n%s\n\n", now.Format(time.DateTime), strings.Join(w.lines(now, false, 0, 0), "\n")); err != nil {
 				return err
 			}
 		}
@@ -125,7 +125,7 @@ func (r *watchedRun) refresh(live bool) {
 	if loaded, err := probe.OfRun(r.run); err == nil {
 		r.status = StatusOf(loaded)
 	} else {
-		r.status = Status{Summary: Summary{ID: r.run.ID(), State: "unreadable", Error: err.Error()}}
+		r.status = Status{Summary: Summary{ID: r.run.ID(), State: stateUnreadable, Error: err.Error()}}
 	}
 }
 
@@ -168,7 +168,7 @@ func waitLine(e store.Entry) string {
 		line += "; it is " + s.stateText(now)
 	}
 	if held := len(e.Ledger.Held); held > 0 {
-		line += "; it has " + text.Count(held, "action") + " held, which `reanchor status " + s.ID + "` shows"
+		line += "; it has " + text.Count(held, "action") + " held, which `" + runCommand("status", s.ID) + "` shows"
 	}
 	return redact.Line(line)
 }
@@ -192,7 +192,7 @@ const (
 )
 
 // showFullScreen shows draw's lines on the alternate screen, until the user quits or ctx ends.
-func showFullScreen(ctx context.Context, draw func(height int) []string) error {
+func showFullScreen(ctx context.Context, draw func(width, height int) []string) error {
 	redraw := make(chan os.Signal, 1)
 	signal.Notify(redraw, syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(redraw)
@@ -257,14 +257,14 @@ func readKeys() <-chan byte {
 }
 
 // renderFrame draws over the last frame, which flickers less than clearing it.
-func renderFrame(draw func(height int) []string) string {
+func renderFrame(draw func(width, height int) []string) string {
 	width, height, err := term.GetSize(int(os.Stdout.Fd()))
 	if err != nil || width == 0 || height == 0 {
 		width, height = 80, 24
 	}
 	lines := make([]string, height)
 	lines[height-1] = color.For(os.Stdout).Paint(color.Faint, "q leaves; the runs go on")
-	copy(lines, draw(max(height-1, 1)))
+	copy(lines, draw(width, max(height-1, 1)))
 	for i, line := range lines {
 		lines[i] = ansi.EraseLineRight + ansi.Truncate(line, width, "…")
 	}
