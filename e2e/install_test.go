@@ -56,7 +56,7 @@ func TestInstalledHooksNeedNoHost(t *testing.T) {
 		w.mustSucceed(approved)
 		origin.wantPushes("approved")
 		w.expect("the status", running.stdout).has("running")
-		runList(w).has("ended").lacks("lost", "exit")
+		runList(w).has("ended", "verified").lacks("lost", "exit")
 
 		// Resumed, and killed in the middle of a turn.
 		w.model.Play(fakemodel.Hang())

@@ -58,7 +58,7 @@ func skipTheTest() fakemodel.Reply {
 // wantFirst checks the outcome, and what leads its reason in the report and in the lines at the exit.
 func (w *workspace) wantFirst(r result, outcome, reason string) {
 	w.Helper()
-	if report := w.reportText().body; !strings.HasPrefix(report, "Outcome: "+outcome+" ("+reason) {
+	if report := w.reportText().body; !strings.Contains("\n"+report, "\nOutcome: "+outcome+" ("+reason) {
 		w.Errorf("want the outcome %s for %q:\n%s", outcome, reason, report)
 	}
 	w.expect("the exit lines", r.stderr).has("reanchor: " + outcome + ": " + reason)

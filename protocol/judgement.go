@@ -3,7 +3,8 @@ package protocol
 // What is recorded once a launch has ended.
 const (
 	// Judged follows the Ended of the launch ID. Name is the outcome on the files as they were then, Text is the reason
-	// for it, and Judgement has the rest. It is missing if reanchor was killed first.
+	// for it, and Judgement has the rest. It has the time of that end, and is missing if reanchor was killed first.
+	// `log --follow` may stop before it.
 	Judged Kind = "judged"
 )
 

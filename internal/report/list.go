@@ -151,6 +151,9 @@ func (l List) FittedText(now time.Time, painter color.Painter, width int) string
 			mark = painter.Paint(color.Pending, answerMark)
 		}
 		writeRow(mark, row.verdictStyle(), func(c listColumn) string { return c.textOf(row) })
+		if row.Error != "" { // It is not cut, because its end says what to do.
+			out.WriteString("    " + redact.Line(row.Error) + "\n")
+		}
 		for _, wait := range row.waits(now) {
 			words := ansi.Truncate(redact.Line(oneLine(wait.words)), max(cmp.Or(width, maxFreeText)-len(wait.label)-6, minCutColumn), "…")
 			out.WriteString("    " + painter.Paint(color.Pending, wait.label+":") + " " + words + "\n")
@@ -169,7 +172,6 @@ func (r Row) waits(now time.Time) (all []wait) {
 			all = append(all, wait{label, words})
 		}
 	}
-	add(r.Error != "", "error", r.Error)
 	if len(r.Questions) > 0 {
 		_, label := r.Questions[0].words()
 		if more := len(r.Questions) - 1; more > 0 {

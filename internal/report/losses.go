@@ -43,21 +43,19 @@ func (f Final) lossLines(matches func(checkpoint.Loss) bool) (lines []line) {
 		add("written during the run, not by the agent", loss.Paths(checkpointstore.SomeoneElse)...)
 		add("the agent's work", loss.Paths(checkpointstore.TheRun)...)
 		add("no copy could be saved of", loss.Unsaved()...)
-		lines = append(lines, indent(recoveryLines(loss, f.Run.ID))...)
+		lines = append(lines, indent(recoveryLines(loss))...)
 	}
 	return lines
 }
 
-func recoveryLines(loss checkpoint.Loss, run string) []line {
-	switch {
-	case loss.Recover == "":
+func recoveryLines(loss checkpoint.Loss) []line {
+	if loss.Recover == "" {
 		return nil
-	case fsutil.Exists(loss.Root):
-		return suggest("to bring it back", loss.Recover)
-	case loss.Commit != "":
+	}
+	if loss.Commit != "" && !fsutil.Exists(loss.Root) { // Unlike a checkpoint, a stash needs a worktree to go to.
 		return plain("its worktree is gone; the work is in commit " + text.Head(loss.Commit, 12))
 	}
-	return suggest("its worktree is gone; to get a copy", restoreCommand(run, loss.Checkpoint, "--lost", "--to", copyDir(run, loss.Checkpoint)))
+	return suggest("to bring it back", loss.Recover)
 }
 
 // lossSummaries returns the lines about work that is out of sight, for the end of a run.

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/planning"
@@ -54,10 +56,11 @@ func (t Task) lines() []line {
 
 func (t Task) howToGetThemBack() []line {
 	command := func(flags ...string) string {
-		return restoreCommand(t.run, t.Checkpoint, slices.Concat(flags, []string{"--"}, t.PutAside)...)
+		return shell.Join(slices.Concat([]string{"reanchor", "restore", fmt.Sprint(t.Checkpoint), "--run", t.run}, flags, []string{"--"}, t.PutAside))
 	}
 	if slices.ContainsFunc(t.PutAside, func(path string) bool { return time.Unix(0, fsutil.Lstat(path).Changed).After(t.leftAt) }) {
-		return suggest("some have changed again since, so merge by hand from a copy", command("--to", copyDir(t.run, t.Checkpoint)))
+		copies := filepath.Join(os.TempDir(), fmt.Sprintf("reanchor-%s-%d", t.run, t.Checkpoint))
+		return suggest("some have changed again since, so merge by hand from a copy", command("--to", copies))
 	}
 	return suggest("to bring them back", command("--delete"))
 }

@@ -1,11 +1,7 @@
 package report
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -44,15 +40,6 @@ func runCommand(subcommand, run string, flags ...string) string {
 
 func inDirectory(dir, command string) string {
 	return shell.Join([]string{"cd", dir}) + " && " + command
-}
-
-func restoreCommand(run string, checkpoint int, arguments ...string) string {
-	return shell.Join(append([]string{"reanchor", "restore", strconv.Itoa(checkpoint), "--run", run}, arguments...))
-}
-
-// copyDir returns where to put the files of a checkpoint that cannot go back to their worktree.
-func copyDir(run string, checkpoint int) string {
-	return filepath.Join(os.TempDir(), fmt.Sprintf("reanchor-%s-%d", run, checkpoint))
 }
 
 // gitCommand returns a git command for one worktree. It is empty if that cannot be offered.
