@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
+	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git"
 	"reanchor/internal/work/probe"
@@ -85,12 +86,22 @@ func (r *Row) addWhatWaits(run probe.Run) {
 		r.Held = append(r.Held, hold.Step)
 	}
 	if s.Judged == nil || s.Judged.HasLostWork { // The person may have brought it back since.
-		ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
-		defer cancel()
-		for _, loss := range lossesWith(run.SavedWork(ctx).Losses, isLost) {
-			r.LostFiles += loss.FileCount
-		}
+		r.LostFiles = lostFiles(run)
 	}
+}
+
+// lostFiles looks at the worktree only if a loss was ever recorded.
+func lostFiles(run probe.Run) (count int) {
+	index, err := checkpointstore.ReadIndex(run.Run.CheckpointIndex())
+	if err != nil || len(index.Losses) == 0 {
+		return 0 // The run's report says why an index cannot be read.
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
+	defer cancel()
+	for _, loss := range lossesWith(run.Checkpoints().Losses(ctx, index), isLost) {
+		count += loss.FileCount
+	}
+	return count
 }
 
 // addFromJournal stands in for the judgement of a run that is live, was killed, or is from an earlier release.
