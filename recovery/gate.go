@@ -151,7 +151,7 @@ func (g *gate) decide() outcome {
 		end.answer.Notice = fmt.Sprintf("reanchor: %s; try `%s`", g.unchecked, text.Short(redact.Line(g.pass.Next), 100))
 	case causes == "":
 	case !g.maySendBack():
-		end.answer.Notice = "reanchor: incomplete. " + causes + " See `reanchor report`."
+		end.answer.Notice = "reanchor: incomplete. " + causes + " See `reanchor report " + g.run.Run.ID() + "`."
 		end.events = append(markShown(g.pass.Broken), event.Incomplete(g.pass.Handoff(g.c.log.state(), g.tree), g.tree.Digest), ended)
 	default:
 		g.pass.NearlyFull = nearlyFull.Reached(contextUse(g.c, g.run.Config.Context))

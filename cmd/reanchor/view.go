@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -89,7 +90,7 @@ func (w controlEscaper) Write(value []byte) (int, error) {
 	return len(value), err
 }
 
-func firstArg(args []string) string { return append(args, "")[0] }
+func firstArg(args []string) string { return cmp.Or(args[:min(len(args), 1)]...) }
 
 // findRun finds the run that args name, or the default one.
 func findRun(args []string) (store.Run, error) {

@@ -40,6 +40,7 @@ type Final struct {
 	// AtEnd is the outcome that was recorded when the run ended. Outcome is that of the files as they are now.
 	AtEnd     *RecordedOutcome `json:"at_end,omitempty"`
 	Questions []Question       `json:"questions,omitempty"`
+	Unread    []state.Input    `json:"unread,omitempty"` // what the person has sent, and the agent has not received
 	Overlaps  []Overlap        `json:"overlaps,omitempty"`
 	// Blocked is the agent's reason, if it gave up.
 	Blocked  string            `json:"blocked,omitempty"`
@@ -69,17 +70,17 @@ type Final struct {
 	History
 	probe.SavedWork
 
-	onlyRead      bool   // with Denied, some calls that only read did run
-	root          string // of the worktree that the agent works in
-	noBaseline    bool   // the run never saw the repository, so older changes may look like its own
-	dir           string // that the agent works in
-	isGone        bool   // the run's directory no longer exists
-	isAttended    bool
-	canResume     bool
-	hasOpenDialog bool // the latest dialog still waits for an answer
-	branch        string
-	changes       []protocol.Changes
-	howToAnswer   []line
+	onlyRead            bool   // with Denied, some calls that only read did run
+	root                string // of the worktree that the agent works in
+	noBaseline          bool   // the run never saw the repository, so older changes may look like its own
+	dir                 string // that the agent works in
+	isGone              bool   // the run's directory no longer exists
+	isAttended          bool
+	canResume           bool
+	hasOpenDialog       bool // the latest dialog still waits for an answer
+	branch              string
+	changes             []protocol.Changes
+	howToAnswer, unread []line
 }
 
 type RecordedOutcome struct {
@@ -116,6 +117,7 @@ func FinalOf(run probe.Run) Final {
 	f.branch, f.changes = tree.Branch, changesOf(s, append([]Worktree{{Root: f.root, Files: f.Files, CommitCount: f.CommitCount}}, f.Elsewhere...))
 	f.isGone, f.isAttended, f.canResume = !fsutil.Exists(run.Dir), run.IsAttended() && !s.PursuingGoal, resumeObstacle(run) == ""
 	f.Questions, f.hasOpenDialog = questionsOf(s, f.Run.Live()), !s.Dialog.Time.IsZero()
+	f.Unread, f.unread = s.Unread, unreadLines(run, f.Run.Live())
 	if len(f.Questions) > 0 {
 		f.howToAnswer = answerLines(run, f.Run.Live())
 	}

@@ -44,6 +44,8 @@ func abortText(reason protocol.Reason) string {
 		return "nothing was changing"
 	case protocol.Blocked:
 		return "the agent is blocked"
+	case protocol.Question:
+		return stoppedToAsk
 	case protocol.Rejected:
 		return "the work was not accepted"
 	}

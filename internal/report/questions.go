@@ -15,6 +15,7 @@ import (
 // The values of Question.Kind.
 const (
 	questionAsked    = "asked"
+	questionOffered  = "offered" // the agent takes its work for done, and offers more
 	questionBlocked  = "blocked"
 	questionOpen     = "open_dialog"
 	questionClosed   = "unanswered_dialog" // the agent was gone before anyone answered
@@ -31,6 +32,8 @@ type Question struct {
 // words returns what introduces the question: a heading for a report, and a label for `status` and `list`.
 func (q Question) words() (heading, label string) {
 	switch q.Kind {
+	case questionOffered:
+		return "The agent offers:", "offers"
 	case questionBlocked:
 		return "The agent is blocked, in its own words:", "blocked"
 	case questionOpen:
@@ -69,7 +72,19 @@ func questionsOf(s *state.State, isLive bool) (all []Question) {
 			all = append(all, Question{kind, words})
 		}
 	}
-	add(questionAsked, s.Objective.Question)
+	switch ending := s.Supervision.Ending; {
+	case s.Objective.IsOffer && ending.Reason != protocol.Question:
+		add(questionOffered, s.Objective.Question)
+	case s.Objective.Question != "":
+		add(questionAsked, s.Objective.Question)
+	case ending.Reason == protocol.Question && len(s.Unread) == 0: // It may have been asking.
+		add(questionAsked, ending.Text)
+	}
+	for _, task := range s.Phases.LeftOpen {
+		if task.Cause.Reason == protocol.Question && !task.IsEarlier {
+			add(questionAsked, "In task "+task.Position+": "+task.Cause.Text)
+		}
+	}
 	add(questionBlocked, s.Blocker())
 	add(questionBlocked, s.BlockedNote)
 	dialog := joinLabel(s.Dialog.Name, s.Dialog.Text)
@@ -103,7 +118,9 @@ func notedQuestions(s *state.State) []state.Note {
 
 // needsAnswer reports whether the work stands still until the person answers.
 func needsAnswer(s *state.State, isLive bool) bool {
-	if !slices.ContainsFunc(questionsOf(s, isLive), func(q Question) bool { return q.Kind != questionNoted }) {
+	stopsWork := func(q Question) bool { return q.Kind != questionNoted && q.Kind != questionOffered }
+	isAnswered := s.HasUnreadReply() && (!isLive || !s.Dialog.IsOpen)
+	if isAnswered || !slices.ContainsFunc(questionsOf(s, isLive), stopsWork) {
 		return false
 	}
 	if isLive {
@@ -128,7 +145,7 @@ func personQuit(s *state.State) bool {
 
 const stoppedToAsk = "the agent stopped for an answer"
 
-// withOpenQuestion lowers the outcome of work that stopped at a question. One that follows verified work is only an offer of more.
+// withOpenQuestion lowers the outcome of work that stopped at a question. Verified work stays verified.
 func (f Final) withOpenQuestion(outcome, why string) (string, string) {
 	if outcome == Unverified && f.Run.NeedsAnswer && !f.Run.Live() && f.Blocked == "" {
 		return Incomplete, stoppedToAsk
@@ -140,6 +157,8 @@ func (f Final) withOpenQuestion(outcome, why string) (string, string) {
 func answerLines(run probe.Run, isLive bool) []line {
 	s, id := run.State, run.Run.ID()
 	switch {
+	case isLive && s.Dialog.IsOpen && s.Objective.Question != "": // A message closes such a dialog.
+		return suggest("to answer", SayCommand(id))
 	case isLive && s.Dialog.IsOpen && run.Config.Unattended:
 		return slices.Concat(
 			suggest("to answer the dialog on the agent's screen", runCommand("attach", id)),

@@ -30,6 +30,7 @@ type Row struct {
 	Weakened    int             `json:"weakened_checks,omitempty"`
 	LostFiles   int             `json:"lost_files,omitempty"`
 	Held        []protocol.Step `json:"held,omitempty"`
+	Unread      int             `json:"unread_count,omitempty"` // messages and approvals that the agent has not received
 	Overlaps    []Overlap       `json:"overlaps,omitempty"`
 
 	run store.Run
@@ -47,7 +48,7 @@ func rowsOf(entries []store.Entry) []Row {
 // rowOf reads a run's whole state only if something may wait for the person, or no judgement was recorded.
 func rowOf(e store.Entry) Row {
 	e = awaitJudgement(e)
-	row, judged := Row{Summary: Summarize(e), run: e.Run, endedAt: endOf(e.Current)}, e.Judged
+	row, judged := Row{Summary: Summarize(e), Unread: len(e.Unread), run: e.Run, endedAt: endOf(e.Current)}, e.Judged
 	if judged != nil {
 		row.Outcome, row.Why, row.Request, row.Branch = judged.Outcome, judged.Why, judged.Request, judged.Branch
 		row.BrokenFiles, row.Weakened, row.changes = judged.BrokenFiles, judged.Weakened, judged.Changes

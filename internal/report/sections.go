@@ -47,6 +47,7 @@ func (f Final) needs(now time.Time) []section {
 		{Title: "Lost work", Lines: f.shortened(f.lossLines(isLost))},
 		{Title: "Held actions, and the commands to run", Lines: held},
 		{Title: "Held actions that would destroy something", Lines: destructive},
+		{Title: "What you sent, and the agent has not received", Lines: f.unread},
 		{Title: "Files that runs in other worktrees changed too", Lines: f.shortened(overlapLines(f.Overlaps))},
 	}
 }

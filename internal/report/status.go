@@ -17,25 +17,27 @@ import (
 	"reanchor/internal/text/color"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
+	"reanchor/protocol"
 )
 
 // Status is the view of `reanchor status`.
 type Status struct {
 	Summary
-	HookSeen     bool        `json:"hooks_heard"` // in the latest launch
-	LastReset    state.Reset `json:"last_reset,omitzero"`
-	Pressure     string      `json:"context_pressure"` // how full the context is: low, medium, high or unknown
-	PendingBrief bool        `json:"brief_owed"`
-	Goals        []string    `json:"goals,omitempty"`
-	Request      string      `json:"request,omitempty"`
-	Question     string      `json:"unanswered_question,omitempty"`
-	Blocked      string      `json:"blocked,omitempty"`
-	Questions    []Question  `json:"questions,omitempty"` // those two, any dialog, and the agent's notes
-	Warnings     []string    `json:"warnings,omitempty"`
+	HookSeen     bool          `json:"hooks_heard"` // in the latest launch
+	LastReset    state.Reset   `json:"last_reset,omitzero"`
+	Pressure     string        `json:"context_pressure"` // how full the context is: low, medium, high or unknown
+	PendingBrief bool          `json:"brief_owed"`
+	Goals        []string      `json:"goals,omitempty"`
+	Request      string        `json:"request,omitempty"`
+	Question     string        `json:"unanswered_question,omitempty"`
+	Blocked      string        `json:"blocked,omitempty"`
+	Questions    []Question    `json:"questions,omitempty"` // those two, any dialog, and the agent's notes
+	Unread       []state.Input `json:"unread,omitempty"`    // what the person has sent, and the agent has not received
+	Warnings     []string      `json:"warnings,omitempty"`
 	brief.Approvals
 	probe.Activity
 
-	howToAnswer []line
+	howToAnswer, unread []line
 }
 
 func StatusOf(run probe.Run) Status {
@@ -51,6 +53,7 @@ func StatusOf(run probe.Run) Status {
 	if len(status.Questions) > 0 {
 		status.howToAnswer = answerLines(run, status.Live())
 	}
+	status.Unread, status.unread = s.Unread, unreadLines(run, status.Live())
 	status.Pressure = run.Config.Context.Pressure(status.Tokens)
 	if messages := state.Requests(s.Objective.Messages); len(messages) > 0 {
 		status.Request = messages[len(messages)-1].Text
@@ -79,7 +82,9 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	}
 	add("run", runTitle(s.ID, s.Name))
 	add("state", fmt.Sprintf("%s; began %s, last active %s", s.stateText(now), ago(now, s.Began), ago(now, s.Updated)))
-	add("cause", s.Wait.Text, s.Ending.Text)
+	if s.Ending.Reason != protocol.Question { // It is shown whole below.
+		add("cause", s.Wait.Text, s.Ending.Text)
+	}
 	add("agent", s.Agent)
 	add("session", s.Session)
 	add("directory", s.Dir)
@@ -93,6 +98,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 		addWhole(label, plain(q.Text))
 	}
 	addWhole(" ", s.howToAnswer)
+	addWhole("unread", s.unread)
 	add("resets", s.resetsText(now))
 	add("restarts", blankIfZero(s.Restarts))
 	add("rounds", blankIfZero(s.Rounds))

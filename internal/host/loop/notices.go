@@ -10,7 +10,6 @@ import (
 	"reanchor/internal/report"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
-	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -61,7 +60,7 @@ func finalNotice(s *state.State, end policy.Decision) notify.Event {
 		notice = policy.QuestionNotice(cmp.Or(question, end.Cause))
 	case end.Status != 0:
 		notice = notify.Event{Kind: notify.GaveUp, Text: cmp.Or(end.Cause, fmt.Sprintf("the run ended with status %d", end.Status))}
-	case question != "" && english.Asking(s.LastMessage) == english.Asks:
+	case question != "" && !s.Objective.IsOffer:
 		notice = policy.QuestionNotice(question)
 	}
 	if question != "" && notice.Question == "" {

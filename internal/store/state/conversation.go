@@ -29,6 +29,8 @@ type Objective struct {
 	Question  string    `json:"unanswered_question,omitempty"` // asked by the agent
 	Scheduled []string  `json:"scheduled,omitempty"`           // prompts that the agent arranged to send itself
 	Cleared   bool      `json:"cleared,omitempty"`             // the conversation began with /clear
+	// IsOffer is set if Question only offers more, after work that the agent takes for done.
+	IsOffer bool `json:"question_is_offer,omitempty"`
 	// LeadMessages are from the agent that leads this one's team. They are not the person's words.
 	LeadMessages []string `json:"lead_messages,omitempty"`
 	// AgentSaid is the agent's latest message, until the person replies.
@@ -149,7 +151,7 @@ func (o *Objective) apply(e protocol.Event) {
 	case protocol.GoalEnded:
 		o.Goal = ""
 	case protocol.Asked:
-		o.Question = text.Short(e.Text, english.MaxQuestion)
+		o.Question, o.IsOffer = text.Short(e.Text, english.MaxQuestion), false
 	case protocol.TurnEnded:
 		o.endTurn(e.Text)
 	}
@@ -308,7 +310,8 @@ func (o *Objective) endTurn(lastMessage string) {
 			first = false
 		}
 	}
-	if question := english.ClosingQuestion(lastMessage); question != "" {
-		o.Question = question
+	// An offer lasts only until the next stop, and never replaces a question that needs an answer.
+	if ask := english.Asking(lastMessage); ask == english.Asks || o.Question == "" || o.IsOffer {
+		o.Question, o.IsOffer = english.ClosingQuestion(lastMessage), ask == english.Offers
 	}
 }

@@ -35,6 +35,10 @@ func (d *Dialog) apply(e protocol.Event) {
 		if d.IsOpen && e.Subagent == d.Subagent || !d.IsOpen && !event.ByMachine(e) {
 			*d = Dialog{}
 		}
+	case protocol.Received:
+		if !d.IsOpen {
+			*d = Dialog{}
+		}
 	case protocol.CommandEnded, protocol.FileEdited, protocol.FileRead:
 		// Declining a dialog also ends the command that it was about.
 		didNotRun := e.Reason == protocol.Refused || e.Reason == protocol.Interrupted

@@ -20,6 +20,11 @@ type Input struct {
 
 func (in Input) IsMessage() bool { return in.Text != "" }
 
+// HasUnreadReply reports whether a message waits that is more than a pin.
+func (c *Current) HasUnreadReply() bool {
+	return slices.ContainsFunc(c.Unread, func(in Input) bool { return in.IsMessage() && !in.IsPin })
+}
+
 func (c *Current) IsUnread(id string) bool {
 	return slices.ContainsFunc(c.Unread, func(in Input) bool { return in.ID == id })
 }
