@@ -58,7 +58,9 @@ func (g *gate) turnChangedFiles() bool {
 func (g *gate) runChecks() {
 	s, pass := g.run.State, &g.pass
 	codeChanged := g.tree.Digest != "" && !state.SameCode(g.tree.Digest, s.Turn.Start.Digest)
-	found := g.run.FindingsForAgent(context.WithoutCancel(g.c.ctx))
+	ctx, cancel := g.c.untilHostEnds(context.WithoutCancel(g.c.ctx))
+	defer cancel()
+	found := g.run.FindingsForAgent(ctx)
 	add := func(applies bool, cause, step string) {
 		if applies {
 			pass.Causes, pass.Steps = append(pass.Causes, cause), append(pass.Steps, step)
@@ -134,6 +136,8 @@ func (g *gate) verify() {
 	// The agent kills a hook when the person interrupts it, and the command must end too.
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
+	ctx, cancel := g.c.untilHostEnds(ctx)
+	defer cancel()
 	defer g.c.log.launch.MarkVerifying()() // The host does not count this time as a stall.
 	events, after := g.run.Verify(ctx, g.run.Config.Verify, g.tree)
 	g.c.record(events...)

@@ -269,6 +269,11 @@ func (p fakeProcesses) ReapOrphans(int) []protocol.Event {
 	return p.reapOrphans()
 }
 
+func (p fakeProcesses) KeepAwake(awake bool) error {
+	p.locked(func() { p.keptAwake = awake })
+	return nil
+}
+
 func (p fakeProcesses) EndServer(protocol.ProcessID) {
 	p.addEffect("ended a server")
 	p.locked(func() { p.servers-- })

@@ -57,6 +57,7 @@ type loopTest struct {
 	// slept is how long the machine has slept, and setBack how far its clock was set back.
 	slept, setBack time.Duration
 	servers        int
+	keptAwake      bool
 	// effects lists what the loop did, apart from starting and signalling the agent.
 	effects []string
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"reanchor/internal/agent"
@@ -204,7 +203,7 @@ func revocations(s *state.State) (events []protocol.Event) {
 // endStrayAgent ends an agent that outlived its host, because a session must have only one writer.
 func endStrayAgent(s *state.State) {
 	if pid := s.AgentProcess.PID; procs.Alive(s.AgentProcess) && pid != os.Getpid() {
-		process.EndAbandonedAgent(pid, func(sig syscall.Signal) { process.Signal(pid, sig) })
+		process.EndAbandonedAgent(pid)
 	}
 }
 

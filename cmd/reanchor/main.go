@@ -15,6 +15,8 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/store"
 	"reanchor/internal/store/wake"
+	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
 	"reanchor/recovery"
 	"reanchor/supervisor"
@@ -22,6 +24,7 @@ import (
 
 func main() {
 	reexecIfLinked()
+	spawn.EnableCleaner(self.Path)
 	os.Exit(run(os.Args[1:]))
 }
 
@@ -85,15 +88,15 @@ func reexecIfLinked() {
 	if name == "reanchor" || !slices.Contains(registry.Names(), name) {
 		return
 	}
-	self, err := os.Executable()
+	own, err := os.Executable()
 	if err == nil {
-		self, err = filepath.EvalSymlinks(self)
+		own, err = filepath.EvalSymlinks(own)
 	}
-	if err == nil && filepath.Base(self) == name {
+	if err == nil && filepath.Base(own) == name {
 		return // This is a copy and not a link, so its hooks use this name too.
 	}
 	if err == nil {
-		err = syscall.Exec(self, append([]string{self, name}, os.Args[1:]...), os.Environ())
+		err = syscall.Exec(own, append([]string{own, name}, os.Args[1:]...), os.Environ())
 	}
 	printError(fmt.Errorf("cannot follow the link %s: %w; use `reanchor %s`", os.Args[0], err, name))
 	os.Exit(125)

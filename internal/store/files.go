@@ -60,13 +60,14 @@ import (
 //	REANCHOR_INBOX           start             note, hook          launch: its inbox
 //	REANCHOR_BRIEF           host              agent               launch: the path of reanchor-brief.md
 //	REANCHOR_TRAIL           start             nested start        launch: programs tried (self.TrailVariable)
+//	REANCHOR_CHILD           host, hook        cleaner             one command: marks it (spawn.TokenVariable)
 //	REANCHOR_CLAUDE_DIALOGS_ANSWERED
 //	                         adapter           hook                launch: another hook may answer dialogs
 //	REANCHOR_OPENCODE_COMMAND
 //	                         plugin            commands            one command: the agent started it
 //
-// The adapters name their own files and variables. REANCHOR_CHECKING, REANCHOR_DOCTOR and
-// REANCHOR_EMPTY are private to the packages check, doctor and git.
+// The adapters name their own files and variables. REANCHOR_ABANDONED, REANCHOR_CHECKING,
+// REANCHOR_DOCTOR and REANCHOR_EMPTY are private to the packages spawn, check, doctor and git.
 const (
 	StateDirVariable = "REANCHOR_STATE_DIR"
 	LaunchVariable   = "REANCHOR_LAUNCH"

@@ -141,11 +141,11 @@ func (c *client) resume() {
 	}
 }
 
-// waitForHost waits for the host to exit. If it reported no outcome, it was lost, and its agent is
-// ended first. release is called once the agent is gone.
+// waitForHost waits for the host to exit. If it reported no outcome, it was lost, and its cleaner
+// ends the agent first. release is called once the agent is gone.
 func waitForHost(h *link.Helper, agent int, reported *link.Outcome, release func()) link.Outcome {
 	if reported == nil && agent != 0 {
-		process.EndAbandonedAgent(agent, func(sig syscall.Signal) { process.Signal(-agent, sig) })
+		process.AwaitAbandonedAgent(agent)
 	}
 	release()
 	h.Close()

@@ -118,9 +118,9 @@ const (
 	answerTimeout = time.Second
 )
 
-// watchdog is an idle process in the group that a direct host shares with the agent. It ends the agent if the
-// host is killed. It also shows whether a signal went to the whole group, as Ctrl-C does, or only to the host,
-// which Go cannot tell. Only the second kind must be forwarded.
+// watchdog is an idle process in the group that a direct host shares with the agent. If the host is killed, it
+// restores the terminal once the agent is gone. It also shows whether a signal went to the whole group, as Ctrl-C
+// does, or only to the host, which Go cannot tell. Only the second kind must be forwarded.
 //
 // If it could not be started, helper is nil and the methods do nothing.
 type watchdog struct{ helper *link.Helper }
@@ -187,12 +187,7 @@ func runWatchdog(hostConn *link.Conn) int {
 		}
 	}
 	if agent != 0 {
-		job := process.JobUnder(agent, agent) // Now, while they are still its descendants.
-		process.EndAbandonedAgent(agent, func(sig syscall.Signal) {
-			for _, pid := range job {
-				process.Signal(pid, sig)
-			}
-		})
+		process.AwaitAbandonedAgent(agent)
 	}
 	return 0
 }

@@ -15,7 +15,8 @@
 //     terminal. It always reads the agent's output, and sends it to at most one attach client.
 //   - An attach client (attach.go) shows such a run, and may come and go. The process that started
 //     the run is the first. A rescuer process restores the terminal if the attach client is killed.
-//   - The watchdog (direct.go) ends the agent of a host without a PTY if that host is killed.
+//   - The watchdog (direct.go) restores the terminal of a host without a PTY if that host is killed.
 //
-// Whichever process the output passes through also feeds it to package screen.
+// Every host also has a cleaner (package spawn), which ends the agent and the host's commands if the
+// host is killed. Whichever process the output passes through also feeds it to package screen.
 package attach

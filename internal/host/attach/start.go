@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 )
 
@@ -67,6 +68,10 @@ func atTerminal() bool {
 
 // Host runs the hidden subcommand `reanchor host`, which is every helper, and returns its exit status.
 func Host() int {
+	if children := spawn.Abandoned(); len(children) > 0 {
+		process.EndAbandoned(children)
+		return 0
+	}
 	if parent := link.Parent(); parent != nil {
 		switch role, _ := (<-parent.Inbox).(link.Role); role {
 		case link.RoleHost:

@@ -17,13 +17,18 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/spawn"
 	"reanchor/protocol"
 )
 
 // Run supervises the plan's agent until the launch ends, and returns the exit status. It returns an
 // error only if the agent could not be started.
 func Run(plan host.Plan, io AgentIO, signals <-chan Event) (status int, err error) {
-	return RunOn(System{startClock(), systemProcesses{}, systemProber{}}, plan, io, signals)
+	spawn.EnableCleaner(self.Path)
+	defer spawn.Watch()()
+	processes := &systemProcesses{sleep: sleepBlocker{program: caffeinate}}
+	return RunOn(System{startClock(), processes, systemProber{}}, plan, io, signals)
 }
 
 // RunOn is Run on the given system.
@@ -55,9 +60,11 @@ type machine struct {
 // run handles events until the launch has ended. Whenever the worker is free, it gets the work of
 // the current state.
 func (m *machine) run(signals <-chan Event, children <-chan os.Signal) {
+	defer m.keepAwake(false)
 	results, working := make(chan trigger), false
 	for m.status.get().state != ended {
 		if work := m.worker.workFor(m.status.get().state); work != nil && !working {
+			m.keepAwake(m.policy.KeepsAwake(m.hasAgent(), m.Clock))
 			working = true
 			go func() { results <- work() }()
 		}
@@ -76,6 +83,12 @@ func (m *machine) run(signals <-chan Event, children <-chan os.Signal) {
 			m.handleWaiting(signals) // A signal to end that came first must keep the next agent from starting.
 			m.handle(result)
 		}
+	}
+}
+
+func (m *machine) keepAwake(awake bool) {
+	if err := m.Processes.KeepAwake(awake); err != nil {
+		m.log.Record(event.Warned("cannot keep the machine awake, so the run pauses if it sleeps: " + err.Error()))
 	}
 }
 

@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/store/wake"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -64,6 +65,8 @@ type Processes interface {
 	EndServer(server protocol.ProcessID)
 	// EndLeftovers ends what the run's agent left running, and records each end.
 	EndLeftovers(run store.Run) error
+	// KeepAwake keeps the machine from sleeping when it is idle, or allows that again.
+	KeepAwake(awake bool) error
 }
 
 // Prober inspects the worktree and the processes.
@@ -91,17 +94,24 @@ func startClock() func() policy.Clock {
 	}
 }
 
-type systemProcesses struct{}
+type systemProcesses struct {
+	sleep sleepBlocker
+	// agentEnded tells the cleaner that the latest agent is gone.
+	agentEnded func()
+}
 
-func (systemProcesses) Watch() (changed <-chan os.Signal, stop func()) {
+func (p *systemProcesses) KeepAwake(awake bool) error { return p.sleep.set(awake) }
+
+func (*systemProcesses) Watch() (changed <-chan os.Signal, stop func()) {
 	_ = procs.Adopt() // If this fails, orphans go to init and are recognised by their marker.
 	children := make(chan os.Signal, process.SignalBacklog)
 	signal.Notify(children, syscall.SIGCHLD, store.InputSignal)
 	return children, func() { signal.Stop(children) }
 }
 
-func (systemProcesses) Start(agent *exec.Cmd) (pid int, err error) {
-	if err := agent.Start(); err != nil {
+func (p *systemProcesses) Start(agent *exec.Cmd) (pid int, err error) {
+	p.agentEnded, err = spawn.StartAgent(agent)
+	if err != nil {
 		return 0, err
 	}
 	pid = agent.Process.Pid
@@ -109,30 +119,32 @@ func (systemProcesses) Start(agent *exec.Cmd) (pid int, err error) {
 	return pid, nil
 }
 
-func (systemProcesses) Poll(agent int) Event {
+func (p *systemProcesses) Poll(agent int) Event {
 	var status syscall.WaitStatus
 	changed, _ := syscall.Wait4(agent, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
 	switch {
 	case changed != agent:
 		return nil
 	case status.Exited():
+		p.agentEnded()
 		return AgentExited{status.ExitStatus()}
 	case status.Signaled():
+		p.agentEnded()
 		return AgentKilled{status.Signal()}
 	}
 	// On macOS, status.StopSignal takes a stop by SIGSTOP for a continuation.
 	return AgentStopped{syscall.Signal(status >> 8 & 0xff)}
 }
 
-func (systemProcesses) Signal(agent int, sig syscall.Signal)   { process.Signal(agent, sig) }
-func (systemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
-func (systemProcesses) EndServer(server protocol.ProcessID)    { procs.Signal(server, syscall.SIGTERM) }
+func (*systemProcesses) Signal(agent int, sig syscall.Signal)   { process.Signal(agent, sig) }
+func (*systemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
+func (*systemProcesses) EndServer(server protocol.ProcessID)    { procs.Signal(server, syscall.SIGTERM) }
 
-func (systemProcesses) Wake(launch store.Launch, prompt string) bool {
+func (*systemProcesses) Wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)
 }
 
-func (systemProcesses) EndLeftovers(run store.Run) error {
+func (*systemProcesses) EndLeftovers(run store.Run) error {
 	_, err := stop.Reap(run, process.GracePeriod) // What it spares is listed with the run's other survivors.
 	return err
 }

@@ -21,7 +21,7 @@ func TestTheProberFindsAnAgentsCommand(t *testing.T) {
 		t.Errorf("the work is %+v, with the servers %v", work, servers)
 	}
 
-	systemProcesses{}.EndServer(command)
+	new(systemProcesses).EndServer(command)
 	if sig := endedBy(); sig != syscall.SIGTERM {
 		t.Errorf("the command got %v", sig)
 	}

@@ -21,12 +21,12 @@ func Describe(pid int) protocol.Process {
 	return described
 }
 
-// JobUnder returns the agent and the descendants of root in our process group, except our own commands.
-func JobUnder(root, agent int) []int {
+// jobUnder returns the agent and the descendants of root in a process group, except our own commands.
+func jobUnder(root, agent, group int) []int {
 	var job []int
 	for next := ChildrenOf(root); len(next) > 0; next = next[1:] {
 		pid := next[0]
-		if group, _ := syscall.Getpgid(pid); group == syscall.Getpgrp() && !spawn.Awaited(pid) {
+		if own, _ := syscall.Getpgid(pid); own == group && !spawn.Awaited(pid) {
 			job = append(job, pid)
 			next = append(next, ChildrenOf(pid)...)
 		}
@@ -35,18 +35,6 @@ func JobUnder(root, agent int) []int {
 		job = append(job, agent)
 	}
 	return job
-}
-
-// EndAbandonedAgent ends an agent whose host is gone.
-func EndAbandonedAgent(agent int, signalJob func(syscall.Signal)) {
-	id, _ := procs.Identify(agent) // After an error id matches no process, so nothing is awaited.
-	signalJob(syscall.SIGHUP)
-	Signal(agent, syscall.SIGTERM) // Under nohup it ignores the hangup.
-	signalJob(syscall.SIGCONT)
-	if !procs.AwaitEnds(time.Now().Add(GracePeriod), id) {
-		signalJob(syscall.SIGKILL)
-		procs.AwaitEnds(time.Now().Add(GracePeriod), id)
-	}
 }
 
 // SignalHostedJob signals the job of an agent that shares our process group. It spares the rest of

@@ -17,4 +17,4 @@ func ChildrenOf(parent int) (children []int) {
 }
 
 // hostedJob returns the agent's job. macOS gives us no orphans, so our other children are our own commands.
-func hostedJob(agent int) []int { return JobUnder(agent, agent) }
+func hostedJob(agent int) []int { return jobUnder(agent, agent, unix.Getpgrp()) }

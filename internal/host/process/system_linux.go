@@ -37,5 +37,5 @@ func ChildrenOf(parent int) (children []int) {
 func hostedJob(agent int) []int {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return JobUnder(os.Getpid(), agent)
+	return jobUnder(os.Getpid(), agent, syscall.Getpgrp())
 }

@@ -3,9 +3,11 @@ package procs
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/sys/spawn"
 )
 
 // role is what a process is to the run. Only work is listed.
@@ -34,12 +36,13 @@ type roleClassifier struct {
 	markers    []string
 	launchEnv  []string // may come from another agent's shell
 	sessions   []int    // of the host and the agent
-	executable string   // reanchor's own
+	host       int
+	executable string // reanchor's own
 }
 
 func (c roleClassifier) role(p, parent candidate) role {
 	switch {
-	case c.isHookOrHost(p.args):
+	case c.isHookOrHost(p.args), spawn.IsCleaner(p.args), isCaffeinate(p.args, c.host):
 		return helper
 	case p.knownWork, parent.role == work:
 		return work
@@ -89,6 +92,15 @@ func (c roleClassifier) isHookOrHost(args []string) bool {
 		return false
 	}
 	return programName(args, 0) == "reanchor" || programName(args, 0) == filepath.Base(c.executable)
+}
+
+// CaffeinateArgs make macOS's caffeinate prevent idle sleep until the host has ended.
+func CaffeinateArgs(host int) []string { return []string{"-i", "-w", strconv.Itoa(host)} }
+
+func isCaffeinate(args []string, host int) bool {
+	own := CaffeinateArgs(host)
+	program := len(args) - len(own) - 1
+	return program >= 0 && programName(args, program) == "caffeinate" && slices.Equal(args[program+1:], own)
 }
 
 func hasMarker(env, markers []string) bool {

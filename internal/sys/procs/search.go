@@ -78,7 +78,7 @@ func newSearch(scope Scope) (*search, error) {
 	for ; err == nil && !slices.Contains(s.ancestors, e.PID); e, err = readEntry(e.parent) {
 		s.ancestors = append(s.ancestors, e.PID)
 	}
-	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.KnownAgent, markers: scope.Markers, executable: os.Args[0]}
+	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.KnownAgent, markers: scope.Markers, host: scope.Host.PID, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
 		if e, ok := liveEntry(id); ok && scope.KnownAgent {
 			s.roles.sessions = append(s.roles.sessions, e.session)

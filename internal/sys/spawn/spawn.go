@@ -14,6 +14,21 @@ var (
 
 // Start starts cmd. The caller must call wait in place of cmd.Wait.
 func Start(cmd *exec.Cmd) (wait func() error, err error) {
+	var waitForExit func() error
+	unlist, err := startListed(cmd, &Child{}, func() (err error) {
+		waitForExit, err = startAwaited(cmd)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		defer unlist()
+		return waitForExit()
+	}, nil
+}
+
+func startAwaited(cmd *exec.Cmd) (wait func() error, err error) {
 	starting.RLock()
 	defer starting.RUnlock()
 	if err := cmd.Start(); err != nil {

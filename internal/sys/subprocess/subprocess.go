@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
-	"strings"
 	"syscall"
 	"time"
 
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
 )
@@ -21,6 +22,9 @@ const (
 	maxHeadOrTail = 64 << 10
 	// pipeGrace is how long a leftover process may keep the output open.
 	pipeGrace = time.Second
+
+	// afterFirstLine holds the command back until its pid is known to the cleaner, which can then always find it.
+	afterFirstLine = `read -r _ && exec /bin/sh -c "$1"`
 )
 
 type Task struct {
@@ -36,16 +40,19 @@ type Result struct {
 	Unmasked string
 }
 
-// Run runs the task in a new session, and then kills what is left of its process group.
+// Run runs the task in a new session, and then kills what is left of that. The task ends too if we are killed.
 func (t Task) Run(ctx context.Context) Result {
 	ctx, cancel := context.WithTimeout(ctx, t.Limit)
 	defer cancel()
 	var output headTailBuffer
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", t.Command)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = t.Dir, strings.NewReader(t.Input), &output, &output
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", afterFirstLine, "/bin/sh", t.Command)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.Dir, &output, &output
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, pipeGrace
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	err := spawn.Run(cmd)
+	cmd.Cancel = func() error {
+		procs.KillCommand(cmd.Process.Pid)
+		return nil
+	}
+	err := runWithInput(cmd, "\n"+t.Input)
 	if cmd.ProcessState == nil {
 		return Result{Exit: 127, Output: fmt.Sprintf("cannot run it: %v", err)}
 	}
@@ -60,6 +67,24 @@ func (t Task) Run(ctx context.Context) Result {
 		result.Exit = 128 + int(status.Signal())
 	}
 	return result
+}
+
+// runWithInput sends the input only once the start has returned.
+func runWithInput(cmd *exec.Cmd, input string) error {
+	defer spawn.Watch()()
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	wait, err := spawn.Start(cmd)
+	if err != nil {
+		return err
+	}
+	go func() {
+		_, _ = io.WriteString(stdin, input) // The command need not read it.
+		_ = stdin.Close()
+	}()
+	return wait()
 }
 
 type headTailBuffer struct{ head, tail []byte }

@@ -3,3 +3,5 @@ package loop
 import "golang.org/x/sys/unix"
 
 const clockThroughSleep = unix.CLOCK_MONOTONIC
+
+const caffeinate = "/usr/bin/caffeinate"
