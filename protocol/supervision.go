@@ -12,6 +12,9 @@ const (
 	DialogOpened Kind = "dialog_opened"
 	// Measured gives the Tokens of a model request. ID is the same in every report of one request.
 	Measured Kind = "measured"
+	// CallReturned is the call ID of the tool Name, in an unattended run. Digest covers the call and its result, if
+	// that is known. Reason is Wait if the call only waited or polled.
+	CallReturned Kind = "call_returned"
 )
 
 // What the host does to keep a run going.
@@ -47,6 +50,9 @@ const (
 	Idle   Reason = "idle"   // the agent stopped right after a compaction
 	Linger Reason = "linger" // only a background server keeps a finished agent alive
 )
+
+// Wait marks a CallReturned that can be repeated without being a loop.
+const Wait Reason = "wait"
 
 // Why a launch ended.
 const (

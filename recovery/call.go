@@ -75,8 +75,9 @@ type runLog struct {
 	current *state.Current
 	// unsupervised is set for a session that has no host.
 	unsupervised bool
-	// config reads the launch's frozen configuration on first use.
-	config func() config.Config
+	// config and perCall read the launch's frozen configuration on first use.
+	config  func() config.Config
+	perCall func() config.PerCall
 	// unsaved holds the events that could not be appended, so that this hook still sees them.
 	unsaved []protocol.Event
 	// degraded is set once the run's files may be incomplete. The guard then holds actions, the agent
@@ -113,6 +114,7 @@ func openLog(launch store.Launch) (l *runLog, err error) {
 		l.degradeOn(err)
 		return frozen
 	})
+	l.perCall = sync.OnceValue(l.readPerCall)
 	l.run, err = launch.Run()
 	if err == nil {
 		l.current, err = l.run.Current()
@@ -136,12 +138,12 @@ func (l *runLog) launchIsOpen() bool {
 
 func (l *runLog) launchIsLive() bool { return l.launchIsOpen() && l.run.Live(l.current) }
 
-// perCall returns the few settings that a tool call needs, which is cheaper than config.
-func (l *runLog) perCall() config.PerCall {
+// readPerCall returns the few settings that a tool call needs, which is cheaper than config.
+func (l *runLog) readPerCall() config.PerCall {
 	part, err := l.launch.PerCall()
 	if err != nil {
 		whole := l.config() // This notes the fault, and falls back to cautious defaults.
-		return config.PerCall{Rules: whole.Rules, Context: whole.Context}
+		return config.PerCall{Rules: whole.Rules, Context: whole.Context, Unattended: whole.Unattended}
 	}
 	return part
 }

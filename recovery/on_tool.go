@@ -56,7 +56,7 @@ func toolText(tool agent.Tool) string {
 // onAfterTool records a tool call's result, and has the context's size checked.
 func onAfterTool(c call) outcome {
 	syncTranscriptIfDue(c)
-	events := slices.Concat(dialogApproval(c), otherToolEnded(c), observer{call: c}.events())
+	events := slices.Concat(dialogApproval(c), otherToolEnded(c), observer{call: c}.events(), callReturned(c))
 	saveAfterCall(c, events)
 	return outcome{events: events, atBoundary: committedOrPassedCheck}
 }

@@ -71,6 +71,10 @@ type Tool struct {
 	Writes []string
 	// Failed is set at AfterTool, if the agent reports it. Codex does not report a command's failure.
 	Failed bool
+	// Input and Result are set at AfterTool for a tool other than the shell, in any form that is the same for the same call.
+	Input, Result string
+	// Waits is set for a tool of the agent's that waits for, or looks at, its background work.
+	Waits bool
 }
 
 // Answer is our reply to a hook. Dialect.Encode drops what the agent cannot take.

@@ -138,8 +138,9 @@ func Thaw(frozen json.RawMessage) (Config, error) {
 // PerCall is the part of Config that every tool call needs. Decoding all of it would take 5% of the hook's
 // time.
 type PerCall struct {
-	Rules   Rules   `json:"rules"`
-	Context Context `json:"context"`
+	Rules      Rules   `json:"rules"`
+	Context    Context `json:"context"`
+	Unattended bool    `json:"unattended"`
 }
 
 // hideAllFiles is the fallback for an unreadable configuration, which may have excluded any file.

@@ -27,7 +27,7 @@ func LogLine(e protocol.Event) string {
 		return ""
 	case e.Kind == protocol.CallStarted || e.Kind == protocol.CallEnded || e.Kind == protocol.FilesChanged:
 		return ""
-	case e.Kind == protocol.WorkedIn || e.Kind == protocol.FindingsShown:
+	case e.Kind == protocol.WorkedIn || e.Kind == protocol.FindingsShown || e.Kind == protocol.CallReturned:
 		return ""
 	case e.Kind == protocol.SessionStarted:
 		details = []string{e.Path}

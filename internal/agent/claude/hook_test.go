@@ -128,7 +128,11 @@ func TestToolCalls(t *testing.T) {
 	for name, command := range map[string]string{"Bash": "git push", "Monitor": "git push", "PowerShell": "git push", "mcp__db__run": ""} {
 		for _, point := range []string{"PreToolUse", "PostToolUse", "PostToolUseFailure"} {
 			got := decode(t, payload{Event: point, Tool: name, ToolUseID: "t1", Input: []byte(`{"command":"git push"}`)}).Tool
-			if want := (agent.Tool{Name: name, ID: "t1", Command: command, Failed: point == "PostToolUseFailure"}); !cmp.Equal(got, want) {
+			want := agent.Tool{Name: name, ID: "t1", Command: command, Failed: point == "PostToolUseFailure"}
+			if point != "PreToolUse" && name != "Bash" {
+				want.Input, want.Result, want.Waits = `{"command":"git push"}`, "null", name == "Monitor"
+			}
+			if !cmp.Equal(got, want) {
 				t.Errorf("%s: got %+v, want %+v", point, got, want)
 			}
 		}

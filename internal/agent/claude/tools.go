@@ -9,6 +9,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
 )
@@ -61,6 +62,10 @@ func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.ToolUseID, Failed: p.Event == "PostToolUseFailure"}
+	if p.Event != "PreToolUse" && p.Tool != "Bash" {
+		call.Input, call.Result = string(p.Input), string(p.Response)+p.Error
+		call.Waits = text.InList(p.Tool, "TaskOutput BashOutput Monitor ScheduleWakeup", ' ')
+	}
 	switch p.Tool {
 	case "Bash", "Monitor", "PowerShell":
 		call.Command = p.input().Command

@@ -5,6 +5,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -17,6 +18,10 @@ func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.Call}
+	if p.Event == "PostToolUse" && p.Tool != "Bash" {
+		call.Input, call.Result = string(p.Input), string(p.Response)
+		call.Waits = text.InList(strings.TrimPrefix(p.Tool, "multi_agent_v1"), "write_stdin wait_agent", ' ')
+	}
 	switch p.Tool {
 	case "Bash":
 		call.Command = p.input().Command

@@ -92,6 +92,9 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 			kind.read(p, &hook)
 		}
 	}
+	if hook.Point == agent.AfterTool && hook.Tool.Command == "" {
+		hook.Tool = withResult(hook.Tool, data)
+	}
 	if hook.Point == agent.SessionStart || hook.Point == agent.Prompt || hook.Point == agent.Stop {
 		// Sync often, so that little is left in the overlay if everything is killed. Close reports any error.
 		_ = syncOverlay(os.Getenv(homeVariable))

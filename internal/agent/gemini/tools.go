@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -46,6 +47,17 @@ func (p payload) call() agent.Tool {
 	} else if p.Tool == "replace" {
 		call.Writes = []string{agent.AbsPath(p.Dir, p.Input.File)}
 	}
+	return call
+}
+
+// withResult reads the payload again, because its typed fields leave out most arguments, and images.
+func withResult(call agent.Tool, data []byte) agent.Tool {
+	raw := agent.Lenient[struct {
+		Input  json.RawMessage `json:"tool_input"`
+		Result json.RawMessage `json:"tool_response"`
+	}](data)
+	call.Input, call.Result = string(raw.Input), string(raw.Result)
+	call.Waits = text.InList(call.Name, "read_background_output list_background_processes", ' ')
 	return call
 }
 

@@ -324,7 +324,7 @@ export const Reanchor = async ({ client, directory }) => {
     async "tool.execute.after"({ tool, sessionID, callID, args: input }, result) {
       const c = await contextOf(sessionID)
       c.calls.delete(callID)
-      await callHook(c, "tool.after", { tool, call: callID, input, servers, metadata: result?.metadata, text: tool === "bash" ? result.output : undefined })
+      await callHook(c, "tool.after", { tool, call: callID, input, servers, metadata: result?.metadata, text: result?.output ?? JSON.stringify(result?.content) })
     },
     async dispose() {
       disposed = true

@@ -31,6 +31,9 @@ func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: mcpName(p.Tool, p.Servers), ID: p.Call, Failed: p.Event == "tool.failed"}
+	if p.Event != "tool.before" && p.Tool != "bash" {
+		call.Input, call.Result = string(p.Input), p.Text
+	}
 	switch p.Tool {
 	case "write":
 		call.Replaces = []string{agent.AbsPath(p.Dir, p.input().FilePath)}

@@ -182,7 +182,7 @@ func (systemProber) Work(ctx context.Context, current *state.Current, countAgent
 		work.Newest = p.Started // The oldest process comes first.
 	}
 	slices.Sort(pids)
-	work.CPU = procs.CPU(slices.Compact(pids)...)
+	work.CPU, work.Jobs = procs.CPU(slices.Compact(pids)...), jobsOf(live)
 	return work, servers
 }
 

@@ -148,10 +148,8 @@ func (s *State) afterFailure(status int, obs Observation) Decision {
 		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+message)
 	case failure.Reason == protocol.TooLong:
 		return s.retry(status, "the conversation is too long to go on with", obs).withFreshSession()
-	case !s.history.modelReplied && !s.process.resumed:
-		return end(status, protocol.GaveUp, "the agent's first request was refused: "+message)
 	}
-	return s.retry(status, "the agent's turn failed: "+message, obs)
+	return s.afterRefusal(status, obs)
 }
 
 // retry counts a failure, and restarts the agent unless there have been too many without progress.

@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"reanchor/internal/store/event"
 	"reanchor/protocol"
@@ -12,6 +13,9 @@ const (
 	loopCompactions = 5
 	loopFailures    = 10
 	maxCommands     = 256 // in each map of a loopDetector
+
+	// slowCommand is how long a command that is no check must take to count as a wait, as a script that sleeps is.
+	slowCommand = 10 * time.Second
 )
 
 // checkLoop nudges an agent that repeats itself, then starts a fresh session, then ends the run.
@@ -22,16 +26,26 @@ func (s *State) checkLoop(obs Observation) Decision {
 	}
 	l.unchecked = false
 	if tree := obs.Tree(); tree != l.tree || tree == "" {
-		*l = loopDetector{tree: tree, running: l.running}
+		*l = loopDetector{tree: tree, running: l.running, background: l.background}
+	}
+	if l.nearsLoopOfCalls() {
+		switch l.background.look(obs, l.repeats.subagents()) {
+		case atWork:
+			l.forgetCalls() // They may be polls.
+		case notYetKnown:
+			return Decision{}
+		}
 	}
 	cause := l.describe()
 	if cause == "" {
 		return Decision{}
 	}
-	l.compactions, l.failures, l.steps = 0, nil, l.steps+1
+	l.forgetCalls()
+	l.compactions, l.steps = 0, l.steps+1
 	step := func(response string) protocol.Event { return event.Intervened(protocol.Circle, response, cause) }
 	advice := event.Posted(s.orGiveUp("The work is going in circles: " + cause +
-		". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you."))
+		". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you. " +
+		"If you are waiting for something, `sleep` between two looks."))
 	switch {
 	case l.steps == 1:
 		return record(step(protocol.Nudge), advice)
@@ -45,35 +59,94 @@ func (s *State) checkLoop(obs Observation) Decision {
 type loopDetector struct {
 	tree        string
 	compactions int
-	failures    map[string]int    // by command
-	running     map[string]string // the commands with no exit status yet, by ID
-	unchecked   bool              // a count has grown since the worktree was compared
+	failures    map[string]int // by command
+	repeats     repeats
+	running     map[string]startedCommand // by ID, until both its exit status and its result are known
+	background  backgroundWork
+	unchecked   bool // a count has grown since the worktree was compared
 	steps       int
 }
 
+type startedCommand struct {
+	protocol.Event
+	exited, returned bool
+}
+
 func (l *loopDetector) apply(e protocol.Event, inTurn bool) {
+	l.background.apply(e)
 	switch e.Kind {
 	case protocol.Briefed:
 		if e.Reason == protocol.Compaction && e.Subagent == "" && inTurn {
 			l.compactions, l.unchecked = l.compactions+1, true
 		}
+	case protocol.Prompted:
+		l.repeats = repeats{} // Someone may ask for the same thing again, as a schedule does.
 	case protocol.CommandStarted:
 		l.running = withRoom(l.running)
-		l.running[e.ID] = cmp.Or(e.Name, e.Text)
+		l.running[e.ID] = startedCommand{Event: e}
 	case protocol.CommandEnded:
-		command, found := l.running[e.ID]
-		if !found || e.Exit == nil {
-			return
-		}
-		delete(l.running, e.ID)
-		l.failures = withRoom(l.failures)
-		if *e.Exit == 0 {
-			delete(l.failures, command)
-		} else {
-			l.failures[command]++
-			l.unchecked = true
+		l.applyExit(e)
+	case protocol.CallReturned:
+		l.applyResult(e)
+	}
+}
+
+func (l *loopDetector) applyExit(e protocol.Event) {
+	command, found := l.running[e.ID]
+	if !found || command.exited || e.Exit == nil {
+		return
+	}
+	command.exited = true
+	l.update(command)
+	l.failures = withRoom(l.failures)
+	if key := cmp.Or(command.Name, command.Text); *e.Exit == 0 {
+		delete(l.failures, key)
+	} else {
+		l.failures[key]++
+		l.unchecked = true
+	}
+}
+
+func (l *loopDetector) applyResult(e protocol.Event) {
+	command, isCommand := l.running[e.ID]
+	if isCommand {
+		command.returned = true
+		l.update(command)
+	}
+	isCheck := command.Reason == protocol.Check || command.Reason == protocol.Unproven
+	switch {
+	case event.IsWait(e):
+		l.forgetCalls() // The calls between two waits are polls, whether or not they fail.
+	case isCommand && !isCheck && e.Time.Sub(command.Time) >= slowCommand:
+		l.repeats = repeats{}
+	default:
+		l.repeats.add(returnedCall{e.Subagent, e.Digest}, cmp.Or(command.Text, e.Name))
+		l.unchecked = l.unchecked || l.repeats.count >= notableRepeats
+	}
+}
+
+func (l *loopDetector) update(command startedCommand) {
+	l.running[command.ID] = command
+	if command.exited && command.returned {
+		delete(l.running, command.ID)
+	}
+}
+
+func (l *loopDetector) forgetCalls() { l.failures, l.repeats = nil, repeats{} }
+
+// nearsLoopOfCalls reports whether it is time to look at the background work, which takes two looks to judge.
+func (l *loopDetector) nearsLoopOfCalls() bool {
+	_, failures := l.mostFailures()
+	return failures >= loopFailures/2 || l.repeats.count >= loopRepeats/2
+}
+
+func (l *loopDetector) mostFailures() (command string, most int) {
+	for key, count := range l.failures {
+		if count > most {
+			command, most = key, count
 		}
 	}
+	return command, most
 }
 
 // describe returns "" if the agent is not in a loop.
@@ -81,18 +154,16 @@ func (l *loopDetector) describe() string {
 	if l.compactions >= loopCompactions {
 		return fmt.Sprintf("%d compactions with no change on disk", l.compactions)
 	}
-	for command, count := range l.failures {
-		if count >= loopFailures {
-			return fmt.Sprintf("`%s` failed %d times with no change on disk", excerpt(command), count)
-		}
+	if command, count := l.mostFailures(); count >= loopFailures {
+		return fmt.Sprintf("`%s` failed %d times with no change on disk", excerpt(command), count)
 	}
-	return ""
+	return l.repeats.describe()
 }
 
 // withRoom returns m, or an empty map if m is nil or full.
-func withRoom[T any](m map[string]T) map[string]T {
+func withRoom[K comparable, V any](m map[K]V) map[K]V {
 	if m == nil || len(m) >= maxCommands {
-		return map[string]T{}
+		return map[K]V{}
 	}
 	return m
 }

@@ -73,7 +73,8 @@ type Work struct {
 	CPU       time.Duration
 	Servers   int       // processes that listen on a port and are not detached from the agent
 	Newest    time.Time // when the latest process began
-	Verifying bool      // a hook is running --verify
+	Jobs      []Job
+	Verifying bool // a hook is running --verify
 }
 
 // Op is what the host must do with the agent.

@@ -36,6 +36,8 @@ type State struct {
 	outage  outage
 	loops   loopDetector
 	rounds  rounds
+
+	refusals refusals
 }
 
 type process struct {
@@ -71,6 +73,7 @@ type history struct {
 // Inherit takes over from an earlier launch of the run.
 func (s *State) Inherit(run *state.State) {
 	s.history.hasSession, s.turn.PursuingGoal = run.Session != "", run.PursuingGoal
+	s.refusals.message = run.Supervision.Refusal
 	if !s.history.hasSession && len(run.Repositories) > 0 {
 		s.setFirstTree(run.Repositories[0].Digest)
 	}
@@ -85,6 +88,7 @@ func (s *State) setFirstTree(digest string) {
 
 func (s *State) Started(at Clock, fresh, prompted bool) {
 	s.process = process{began: at, resumed: s.history.hasSession && !fresh, prompted: prompted}
+	s.refusals.started(fresh)
 	keepsGoal := s.turn.PursuingGoal && !fresh
 	s.turn = state.LiveTurn{BeganAt: at.Wall, GoalImpossible: s.turn.GoalImpossible}
 	s.turn.PursuingGoal = keepsGoal
@@ -130,6 +134,7 @@ func (s *State) applyToConversation(e protocol.Event) {
 	case protocol.Measured:
 		s.history.modelReplied, p.repliedAt = true, e.Time
 		s.stall.steps, s.outage.tries, s.outage.waited = 0, 0, 0
+		s.refusals.modelReplied()
 	case protocol.TurnInterrupted:
 		if s.turn.Includes(e) {
 			p.interrupted = p.promptAfterEscape == "" // Otherwise it was our own Escape.

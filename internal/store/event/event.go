@@ -209,6 +209,19 @@ func AsByPerson(noted Event) Event {
 	return noted
 }
 
+// CallReturned has no digest if the call's result is not known.
+func CallReturned(callID, tool, digest string) Event {
+	return Event{Kind: protocol.CallReturned, ID: callID, Name: tool, Digest: digest}
+}
+
+// AsWait marks a CallReturned event as a wait or a poll.
+func AsWait(returned Event) Event {
+	returned.Reason = protocol.Wait
+	return returned
+}
+
+func IsWait(returned Event) bool { return returned.Reason == protocol.Wait }
+
 func CommandStarted(callID, command, dir string) Event {
 	return Event{Kind: protocol.CommandStarted, ID: callID, Text: command, Dir: dir}
 }

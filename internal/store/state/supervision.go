@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"reanchor/internal/store/event"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -17,6 +18,7 @@ type Supervision struct {
 	Wait          Cause           `json:",omitzero"`  // the wait in progress
 	Ending        Cause           `json:",omitzero"`  // why reanchor ended the latest launch, if it did
 	Reviewing     bool            `json:",omitempty"` // the session is the reviewer's
+	Refusal       string          `json:",omitempty"` // the session's latest error of no known class, until the model replies
 	Restarts      int             `json:",omitempty"`
 	Rounds        int             `json:",omitempty"`
 	Tokens        protocol.Tokens `json:",omitzero"` // Spent covers the whole run
@@ -54,6 +56,13 @@ func (s *Supervision) apply(e protocol.Event) {
 		if e.Subagent == "" {
 			s.ExpectedReset = ""
 		}
+		if e.Subagent == "" && e.Reason != protocol.Resume && e.Reason != protocol.Restart {
+			s.Refusal = ""
+		}
+	case protocol.Failed:
+		if e.Subagent == "" && e.Reason == "" {
+			s.Refusal = text.Ends(e.Text, maxLastMessage)
+		}
 	case protocol.Waiting:
 		s.Wait = Cause{e.Reason, e.Text, e.Until}
 	case protocol.WaitEnded:
@@ -63,7 +72,7 @@ func (s *Supervision) apply(e protocol.Event) {
 	case protocol.Measured:
 		s.Tokens.Spent += e.Tokens.Spent
 		if e.Subagent == "" {
-			s.Tokens.Context, s.Tokens.Window = e.Tokens.Context, e.Tokens.Window
+			s.Tokens.Context, s.Tokens.Window, s.Refusal = e.Tokens.Context, e.Tokens.Window, ""
 		}
 	case protocol.Ended:
 		s.Wait, s.Ending = Cause{}, Cause{Reason: e.Reason, Text: e.Text}

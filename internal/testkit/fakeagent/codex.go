@@ -115,6 +115,8 @@ func (codex) writeCommandEnd(c *conversation, call *call) {
 func (codex) writeFailure(c *conversation, f *failure) {
 	code, words := "internal_server_error", f.message
 	switch f.status {
+	case http.StatusBadRequest:
+		code = "other"
 	case http.StatusTooManyRequests:
 		code, words = "usage_limit_exceeded", "You’ve hit your usage limit. Try again at "+f.resetsAt.Format("Jan 2th, 2006 3:04 PM")+"."
 	case http.StatusUnauthorized:
