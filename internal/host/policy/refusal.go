@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
@@ -16,9 +17,8 @@ import (
 // refusals follows the errors of no known class, with which an API refuses a conversation that it cannot accept.
 // Resuming sends the same conversation again.
 type refusals struct {
-	// message is the latest such error in this session since the model last replied, and at is its time.
-	message string
-	at      time.Time
+	// latest is this session's, until the model replies.
+	latest state.Refusal
 	// renewedFor is the error that caused this fresh session, until the model replies in it.
 	renewedFor string
 	// renewals counts those fresh sessions since the worktree had the digest tree.
@@ -26,11 +26,14 @@ type refusals struct {
 	tree     string
 }
 
-func (r *refusals) modelReplied() { r.message, r.renewedFor = "", "" }
+func (r *refusals) modelReplied(at time.Time) {
+	r.latest.ClearIfBefore(at)
+	r.renewedFor = ""
+}
 
 func (r *refusals) started(fresh bool) {
 	if fresh {
-		r.message = ""
+		r.latest = state.Refusal{}
 	}
 }
 
@@ -38,8 +41,8 @@ func (r *refusals) started(fresh bool) {
 func (s *State) afterRefusal(status int, obs Observation) Decision {
 	r, failure := &s.refusals, s.turn.Failure
 	message := excerpt(failure.Text)
-	repeated := sameError(r.message, failure.Text) && !failure.Time.Equal(r.at)
-	r.message, r.at = failure.Text, failure.Time
+	repeated := sameError(r.latest.Text, failure.Text) && !failure.Time.Equal(r.latest.Time)
+	r.latest = state.Refusal{Text: failure.Text, Time: failure.Time}
 	switch {
 	case sameError(r.renewedFor, failure.Text) && !s.process.resumed:
 		return end(status, protocol.GaveUp, "a fresh session was refused too: "+message)

@@ -73,7 +73,7 @@ type history struct {
 // Inherit takes over from an earlier launch of the run.
 func (s *State) Inherit(run *state.State) {
 	s.history.hasSession, s.turn.PursuingGoal = run.Session != "", run.PursuingGoal
-	s.refusals.message = run.Supervision.Refusal
+	s.refusals.latest = run.Supervision.Refusal
 	if !s.history.hasSession && len(run.Repositories) > 0 {
 		s.setFirstTree(run.Repositories[0].Digest)
 	}
@@ -134,7 +134,7 @@ func (s *State) applyToConversation(e protocol.Event) {
 	case protocol.Measured:
 		s.history.modelReplied, p.repliedAt = true, e.Time
 		s.stall.steps, s.outage.tries, s.outage.waited = 0, 0, 0
-		s.refusals.modelReplied()
+		s.refusals.modelReplied(e.Time)
 	case protocol.TurnInterrupted:
 		if s.turn.Includes(e) {
 			p.interrupted = p.promptAfterEscape == "" // Otherwise it was our own Escape.

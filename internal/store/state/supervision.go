@@ -18,10 +18,23 @@ type Supervision struct {
 	Wait          Cause           `json:",omitzero"`  // the wait in progress
 	Ending        Cause           `json:",omitzero"`  // why reanchor ended the latest launch, if it did
 	Reviewing     bool            `json:",omitempty"` // the session is the reviewer's
-	Refusal       string          `json:",omitempty"` // the session's latest error of no known class, until the model replies
+	Refusal       Refusal         `json:",omitzero"`  // the session's latest, until the model replies
 	Restarts      int             `json:",omitempty"`
 	Rounds        int             `json:",omitempty"`
 	Tokens        protocol.Tokens `json:",omitzero"` // Spent covers the whole run
+}
+
+// Refusal is an error of no known class, such as a 400 for a conversation that the API cannot accept.
+type Refusal struct {
+	Text string
+	Time time.Time
+}
+
+// ClearIfBefore forgets a refusal that a reply has followed. A reply may be reported after a later refusal.
+func (r *Refusal) ClearIfBefore(reply time.Time) {
+	if r.Time.Before(reply) {
+		*r = Refusal{}
+	}
 }
 
 // Location is where the work is. Root is empty outside a repository, and Branch also on a detached HEAD.
@@ -57,11 +70,11 @@ func (s *Supervision) apply(e protocol.Event) {
 			s.ExpectedReset = ""
 		}
 		if e.Subagent == "" && e.Reason != protocol.Resume && e.Reason != protocol.Restart {
-			s.Refusal = ""
+			s.Refusal = Refusal{}
 		}
 	case protocol.Failed:
 		if e.Subagent == "" && e.Reason == "" {
-			s.Refusal = text.Ends(e.Text, maxLastMessage)
+			s.Refusal = Refusal{text.Ends(e.Text, maxLastMessage), e.Time}
 		}
 	case protocol.Waiting:
 		s.Wait = Cause{e.Reason, e.Text, e.Until}
@@ -72,7 +85,8 @@ func (s *Supervision) apply(e protocol.Event) {
 	case protocol.Measured:
 		s.Tokens.Spent += e.Tokens.Spent
 		if e.Subagent == "" {
-			s.Tokens.Context, s.Tokens.Window, s.Refusal = e.Tokens.Context, e.Tokens.Window, ""
+			s.Tokens.Context, s.Tokens.Window = e.Tokens.Context, e.Tokens.Window
+			s.Refusal.ClearIfBefore(e.Time)
 		}
 	case protocol.Ended:
 		s.Wait, s.Ending = Cause{}, Cause{Reason: e.Reason, Text: e.Text}
