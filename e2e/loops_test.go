@@ -43,6 +43,23 @@ func TestTheSameReadIsALoop(t *testing.T) {
 	w.requestText(loopAdvice).has("`Read` ", "the same result")
 }
 
+// Gemini CLI and OpenCode stop a call that is repeated a few times in a row, so this looks at the digests.
+func TestOnlyReadsOfTheSameContentAreRepeats(t *testing.T) {
+	needsRealAgent(t, "TestWhichResultsAreTheSame")
+	onAgents(t, []agentSpec{gemini, opencode}, func(w *workspace) {
+		read := toolCall("read_file", `{"file_path":%q}`, w.resolve("app.txt"))
+		if w.agent.name == opencode.name {
+			read = toolCall("read", `{"filePath":%q}`, w.resolve("app.txt"))
+		}
+		w.model.Play(read, read, sh("echo more >> app.txt"), read)
+		w.headless(goal)
+		calls := w.events(protocol.CallReturned)
+		if len(calls) != 4 || calls[0].Digest == "" || calls[0].Digest != calls[1].Digest || calls[3].Digest == calls[0].Digest {
+			w.Errorf("the calls are %+v", calls)
+		}
+	})
+}
+
 func TestWaitingForABuildIsNoLoop(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		polls := slices.Repeat([]fakemodel.Reply{sh("sleep 0.05; ls ../built")}, 40)

@@ -56,18 +56,25 @@ func TestRefusedHistoryMovesToAFreshSession(t *testing.T) {
 	})
 }
 
+func refuseHistoryOnAScreen(w *workspace) {
+	// Gemini's screen drops the failed turn, so the resumed session is recognized by its brief.
+	w.refuseHistories(func(text string) bool {
+		return isPoisoned(text) || strings.Contains(text, "Your process ended and was restarted")
+	}, w.poisonHistory(), say("Through."))
+	promptFlag := map[string]string{gemini.name: "-i", opencode.name: "--prompt"}[w.agent.name]
+	w.detach(append(strings.Fields(w.agent.name+" "+promptFlag), goal)...)
+	w.awaitInFile(w.journalPath(), "Through.")
+	w.reanchor("stop")
+	w.wantFreshSessionAfterTwoRefusals()
+}
+
 func TestRefusedHistoryOnAnUnattendedScreen(t *testing.T) {
-	onAgents(t, allAgents(), func(w *workspace) {
-		promptFlag := map[string]string{gemini.name: "-i", opencode.name: "--prompt"}[w.agent.name]
-		if promptFlag != "" {
-			needsRealAgent(w.T, "TestRefusalsOnAScreen")
-		}
-		w.refuseHistories(isPoisoned, w.poisonHistory(), say("Through."))
-		w.detach(append(strings.Fields(w.agent.name+" "+promptFlag), goal)...)
-		w.awaitInFile(w.journalPath(), "Through.")
-		w.reanchor("stop")
-		w.wantFreshSessionAfterTwoRefusals()
-	})
+	onClaudeAndCodex(t, refuseHistoryOnAScreen)
+}
+
+func TestRefusedHistoryOnTheScreensOfGeminiAndOpenCode(t *testing.T) {
+	needsRealAgent(t, "TestRefusalsOnAScreen")
+	onAgents(t, []agentSpec{gemini, opencode}, refuseHistoryOnAScreen)
 }
 
 func TestRefusedHistoryAfterAResume(t *testing.T) {

@@ -51,8 +51,10 @@ const (
 	Linger Reason = "linger" // only a background server keeps a finished agent alive
 )
 
-// Wait marks a CallReturned that can be repeated without being a loop.
-const Wait Reason = "wait"
+// What a call did.
+const (
+	Wait Reason = "wait" // it waited or polled, so repeating it is no loop
+)
 
 // Why a launch ended.
 const (

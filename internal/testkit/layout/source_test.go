@@ -100,7 +100,7 @@ func TestEveryPackageHasAShortDoc(t *testing.T) {
 
 func TestCommandsBesideAReaperStartThroughSpawn(t *testing.T) {
 	const agentStarter = "internal/host/loop/machine.go" // The reaper is told the agent's pid.
-	withoutReaper := regexp.MustCompile(`^internal/(setup/demo|setup/doctor|testkit)/`)
+	withoutReaper := regexp.MustCompile(`^internal/(setup/demo|setup/doctor|sys/spawn|testkit)/`)
 	for name, file := range sourceFiles(t) {
 		exempt := name == agentStarter || withoutReaper.MatchString(name)
 		if !exempt && uses(file, "exec", "Command", "CommandContext") && !uses(file, "spawn", "Start", "Run") {
