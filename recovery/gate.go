@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text"
 	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
@@ -60,6 +61,7 @@ func (g *gate) runChecks() {
 	codeChanged := g.tree.Digest != "" && !state.SameCode(g.tree.Digest, s.Turn.Start.Digest)
 	ctx, cancel := g.c.untilHostEnds(context.WithoutCancel(g.c.ctx))
 	defer cancel()
+	defer spawn.Watch()() // The agent may kill a hook that takes long.
 	found := g.run.FindingsForAgent(ctx)
 	add := func(applies bool, cause, step string) {
 		if applies {

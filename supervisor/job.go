@@ -27,6 +27,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
+	"reanchor/internal/sys/spawn"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -206,6 +207,7 @@ func (j *job) recordNewRun(ctx context.Context, stateDir store.StateDir) error {
 
 // recordLaunch creates a launch of run, and records it together with the further events.
 func (j *job) recordLaunch(ctx context.Context, run store.Run, further ...protocol.Event) error {
+	defer spawn.Watch()() // There is no host yet to watch git.
 	launch, err := run.Store().NewLaunch(run)
 	if err != nil {
 		return err
@@ -253,6 +255,7 @@ func warnOfOtherRuns(own store.Run, worktree string) (notices []protocol.Event) 
 
 // plan returns the plan that starts the program with args, and with our hooks if the launch is recorded.
 func (j *job) plan(ctx context.Context, args []string) host.Plan {
+	defer spawn.Watch()() // An adapter may run the agent to ask about its hooks.
 	plan := host.Plan{Program: j.program, Args: args, Given: j.args(), Dir: j.dir, PTY: j.config.PTY, Screen: j.screen}
 	plan.Env = host.WithoutVariables(os.Environ(), store.LaunchVariable, store.InboxVariable, store.BriefVariable)
 	if !j.invocation.Standalone {
