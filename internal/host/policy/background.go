@@ -45,14 +45,14 @@ const (
 )
 
 func (b *backgroundWork) apply(e protocol.Event) {
-	switch {
-	case e.Kind == protocol.AgentExited:
+	switch e.Kind {
+	case protocol.AgentExited:
 		b.subagents = nil
-	case e.Kind == protocol.ProcessSeen:
+	case protocol.ProcessSeen:
 		b.looked = false // A new job needs two looks as well.
-	case e.Kind == protocol.SubagentEnded:
+	case protocol.SubagentEnded:
 		delete(b.subagents, e.Subagent)
-	case e.Kind == protocol.SubagentStarted, e.Kind == protocol.CommandStarted, e.Kind == protocol.CallReturned:
+	case protocol.SubagentStarted, protocol.CommandStarted, protocol.CallReturned:
 		b.subagents = withRoom(b.subagents)
 		b.subagents[e.Subagent] = subagentActivity{e.Time, e.Kind == protocol.CommandStarted}
 	}

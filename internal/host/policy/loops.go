@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"time"
 
 	"reanchor/internal/store/event"
@@ -132,7 +133,11 @@ func (l *loopDetector) update(command startedCommand) {
 	}
 }
 
-func (l *loopDetector) forgetCalls() { l.failures, l.repeats = nil, repeats{} }
+// forgetCalls also drops the commands whose exit status is still to come, as Codex's does in its transcript.
+func (l *loopDetector) forgetCalls() {
+	l.failures, l.repeats = nil, repeats{}
+	maps.DeleteFunc(l.running, func(_ string, command startedCommand) bool { return command.returned })
+}
 
 // nearsLoopOfCalls reports whether it is time to look at the background work, which takes two looks to judge.
 func (l *loopDetector) nearsLoopOfCalls() bool {

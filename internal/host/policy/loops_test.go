@@ -52,6 +52,16 @@ func TestRepeatedCalls(t *testing.T) {
 		"a sleep between looks":      {always(wait, returned("a")), never},
 		"a failing poll":             {always(ran("sleep 30; test -f done", 1, wait)...), never},
 		"a sleep and a failing look": {always(append(ran("test -f done", 1, returned("a")), wait)...), never},
+		"polls whose statuses come late": {func(s *simulation, _ int) {
+			var statuses []protocol.Event
+			for i := range loopFailures {
+				events := ran(fmt.Sprint(i), 1, wait)
+				events[0].Name = "test -f done"
+				s.apply(events[0], events[2])
+				statuses = append(statuses, events[1])
+			}
+			s.apply(statuses...)
+		}, never},
 		"a slow script": {func(s *simulation, _ int) {
 			events := ran("./status.sh", 0, returned("a"))
 			s.apply(events[0])
