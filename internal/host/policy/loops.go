@@ -80,7 +80,7 @@ func (l *loopDetector) apply(e protocol.Event, inTurn bool) {
 		if e.Reason == protocol.Compaction && e.Subagent == "" && inTurn {
 			l.compactions, l.unchecked = l.compactions+1, true
 		}
-	case protocol.Prompted:
+	case protocol.Prompted, protocol.Received:
 		l.repeats = repeats{} // Someone may ask for the same thing again, as a schedule does.
 	case protocol.CommandStarted:
 		l.running = withRoom(l.running)

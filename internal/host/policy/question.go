@@ -63,7 +63,7 @@ func (s *State) reportGoalQuestion(Observation) Decision {
 	return asked.notice()
 }
 
-// phaseAwaitsAnswer reports whether a task or the work before a review must stay open, whatever its check says.
+// phaseAwaitsAnswer reports whether a task must stay open, whatever its check says, or a review must not take over the screen.
 func (s *State) phaseAwaitsAnswer() bool {
-	return s.history.question.needsAnswer() && !s.history.reviewing && (s.Tasks != "" || s.Review)
+	return s.history.question.needsAnswer() && !s.history.reviewing && (s.Tasks != "" || s.Review && !s.Headless)
 }
