@@ -19,15 +19,18 @@ func TestBenchSay(t *testing.T) {
 			what := "a message to an idle " + a.name
 			realAgentPath(w, what)
 			s := w.interactive()
-			s.turn(goal)
 			var times []time.Duration
 			for more := rounds(20); more(); {
+				if len(times) == 0 || a.name == claude.name { // Its hooks can wake it only a few times between two prompts.
+					s.turn(fmt.Sprint("Do step ", len(times)))
+				}
+				turns := len(w.events(protocol.TurnEnded))
 				message, began := fmt.Sprint("Message ", len(times), "."), time.Now()
 				wait := w.start(reanchorPath(), "say", message)
 				w.awaitRequests(message, func(rs fakemodel.Requests) bool { return strings.Contains(last(rs.Of(fakemodel.Main)).Text(), message) })
 				times = append(times, time.Since(began))
 				w.mustSucceed(wait())
-				w.awaitEvent(protocol.TurnEnded, len(times)+1)
+				w.awaitEvent(protocol.TurnEnded, turns+1)
 				s.awaitIdle()
 			}
 			slices.Sort(times)

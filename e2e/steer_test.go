@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -109,6 +110,20 @@ func TestContractSayWakesAnIdleScreen(t *testing.T) {
 			w.wantEvents(protocol.Restarting, 0)
 		}
 	})
+}
+
+func TestSayGetsPastClaudeCodesLimitOnWakes(t *testing.T) {
+	needsRealAgent(t, "TestAnAgentThatIgnoresAWakeIsRestarted")
+	const messages = 11
+	w := agentWorkspace(t, claude)
+	w.detach(claude.screenArgs(goal)...)
+	for i := range messages {
+		w.awaitEvent(protocol.TurnEnded, i+1)
+		w.reanchor("say", fmt.Sprint("Do step ", i))
+	}
+	w.awaitEvent(protocol.TurnEnded, messages+1)
+	w.wantMessages(messageHeading, messages)
+	w.wantRequests(messages + 1)
 }
 
 func TestSayStartsAScreenThatHasHadNoPrompt(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/store/state"
-	"reanchor/internal/sys/git"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -108,9 +107,8 @@ func lostFiles(run probe.Run) (count int) {
 // addFromJournal stands in for the judgement of a run that is live, was killed, or is from an earlier release.
 func (r *Row) addFromJournal(s *state.State) {
 	r.Request, r.changes = requestOf(s), changesInJournal(s)
-	r.Branch = cmp.Or(s.Turn.End.Branch, s.Supervision.Place.Branch, s.Repository(s.Worktree).Branch)
+	r.Branch = cmp.Or(s.Supervision.Place.Branch, s.Turn.End.Branch, s.Repository(s.Worktree).Branch)
 	if r.Live() {
-		r.Branch = cmp.Or(branchOf(cmp.Or(s.SessionDir, s.Dir)), r.Branch)
 		return
 	}
 	// Only the files could show that it is verified, and they may have changed since.
@@ -121,17 +119,6 @@ func (r *Row) addFromJournal(s *state.State) {
 	if why != "" {
 		r.Outcome, r.Why = Incomplete, why
 	}
-}
-
-func branchOf(dir string) string {
-	repo, err := git.Find(dir)
-	if err != nil {
-		return ""
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), probe.Timeout)
-	defer cancel()
-	head, _ := repo.Head(ctx) // The journal's branch is the fallback.
-	return head.Branch
 }
 
 // verdict is the outcome of a run that has ended, and otherwise its state in a word.

@@ -33,7 +33,7 @@ func (s *State) wakeForInput(obs Observation) Decision {
 func (s *State) isIdle(obs Observation) bool {
 	p := s.process
 	switch {
-	case s.turn.InTurn, s.dialog.isOpen(), p.promptAfterEscape != "":
+	case s.turn.InTurn, s.dialog.isOpen(), s.isCompacting(obs), p.promptAfterEscape != "":
 		return false
 	case !s.turn.HookSeen:
 		return s.StartsWithoutHook && !p.prompted && (s.history.hasSession || !s.ChoosesSession)

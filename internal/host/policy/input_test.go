@@ -23,6 +23,7 @@ func TestWhichAgentsAreWokenForAnInput(t *testing.T) {
 	}{
 		"in a turn":                   {},
 		"idle":                        {events: event.List(stop), want: []string{"0: wake"}},
+		"compacting":                  {events: event.List(stop, event.Of(protocol.Compacting))},
 		"interrupted":                 {events: event.List(event.Of(protocol.TurnInterrupted)), want: []string{"0: wake"}},
 		"after a refused request":     {events: event.List(failed("")), want: []string{"0: wake"}},
 		"waiting for a limit":         {events: event.List(failed(protocol.Limit)), want: []string{"0: limit waiting_for_limit"}},
@@ -36,7 +37,7 @@ func TestWhichAgentsAreWokenForAnInput(t *testing.T) {
 			s := simulate(t, false, c.flags...)
 			s.apply(c.events...)
 			s.say()
-			s.want(s.advance(20*time.Second), c.want...)
+			s.want(s.advance(wakeTime), c.want...)
 		})
 	}
 }
@@ -45,18 +46,26 @@ func TestAGoalIsWokenOnlyOnceItHasPaused(t *testing.T) {
 	s := simulate(t, false)
 	s.apply(goal, stop)
 	s.say()
-	s.want(s.advance(2*goalPauseTime), "2: wake")
+	s.want(s.advance(goalPauseTime+wakeTime/2), "2: wake")
 }
 
 func TestAnInputThatNoHookDeliversWakesOnce(t *testing.T) {
 	s := simulate(t, false)
 	s.apply(stop)
 	s.say()
-	s.want(s.advance(time.Minute), "0: wake")
+	s.want(s.advance(wakeTime), "0: wake")
 	s.apply(prompt, stop)
 	s.want(s.advance(time.Minute))
 	s.say()
-	s.want(s.advance(time.Minute), "0: wake")
+	s.want(s.advance(wakeTime), "0: wake")
+}
+
+func TestAnAgentThatIgnoresAWakeIsRestarted(t *testing.T) {
+	s := simulate(t, false)
+	s.apply(stop)
+	s.say()
+	s.ignoresWakes = true
+	s.want(s.advance(time.Minute), "0: wake", "0: restart")
 }
 
 func TestAnInputWakesNobodyOnAnotherBranch(t *testing.T) {
@@ -85,7 +94,7 @@ func TestAnInputBeforeTheFirstHook(t *testing.T) {
 			s.StartsWithoutHook, s.ChoosesSession = c.startsWithoutHook, c.choosesSession
 			s.Started(s.clock, false, c.prompted)
 			s.say()
-			s.want(s.advance(time.Minute), c.want...)
+			s.want(s.advance(wakeTime), c.want...)
 		})
 	}
 }

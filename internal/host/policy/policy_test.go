@@ -23,6 +23,8 @@ type simulation struct {
 	active bool
 	unread []state.Input
 	cpu    time.Duration // used by the commands in each second
+
+	ignoresWakes bool
 }
 
 func simulate(t *testing.T, headless bool, flags ...string) *simulation {
@@ -81,6 +83,9 @@ func (s *simulation) advance(d time.Duration) (decisions []string) {
 		decision := s.Tick(s.observe())
 		if text := describe(decision); text != "" {
 			decisions = append(decisions, fmt.Sprintf("%d:%s", int(passed.Minutes()), text))
+		}
+		if decision.Op == Wake && !s.ignoresWakes {
+			s.apply(prompt)
 		}
 		if decision.Op == Restart || decision.Op == End || decision.Op == Dismiss {
 			break

@@ -41,11 +41,12 @@ type State struct {
 }
 
 type process struct {
-	began     Clock
-	resumed   bool // it was started on an earlier session
-	prompted  bool // it was started with a prompt
-	turnSeen  bool
-	repliedAt time.Time
+	began           Clock
+	resumed         bool // it was started on an earlier session
+	prompted        bool // it was started with a prompt
+	turnSeen        bool
+	compactingSince time.Time
+	repliedAt       time.Time
 
 	sessionEnd   *protocol.Event // the agent has announced its exit
 	interrupted  bool            // the person interrupted the turn, and has not sent a prompt since
@@ -55,6 +56,7 @@ type process struct {
 	promptAfterEscape string
 	renewalAskedAt    time.Time
 	held              []protocol.Event
+	wake              pendingWake
 	goalQuestion      question
 }
 
@@ -121,6 +123,7 @@ func (s *State) Apply(e protocol.Event) {
 
 func (s *State) applyToConversation(e protocol.Event) {
 	s.applyToQuestion(e)
+	s.applyToWake(e)
 	p := &s.process
 	switch e.Kind {
 	case protocol.SessionStarted:
@@ -186,7 +189,7 @@ func (s *State) Tick(obs Observation) Decision {
 	}
 	rules := []func(Observation) Decision{
 		s.renewSession, s.reportHeld, s.reportGoalQuestion, s.warnOfTimeout,
-		s.checkDialog, s.checkFailure, s.wakeAfterEscape, s.wakeForInput, s.checkLoop, s.checkStop, s.checkStall,
+		s.checkDialog, s.checkFailure, s.wakeAfterEscape, s.checkWake, s.wakeForInput, s.checkLoop, s.checkStop, s.checkStall,
 	}
 	for _, rule := range rules {
 		if d := rule(obs); d.Op != Nothing || len(d.Record) > 0 || len(d.Notices) > 0 {
@@ -240,11 +243,4 @@ func (s *State) warnOfTimeout(obs Observation) Decision {
 	s.history.warnedOfTimeout = true
 	const warning = "This run's time is up in %s. Start nothing new, and leave the files in a state that someone can take over."
 	return record(event.Posted(fmt.Sprintf(warning, config.Duration(left.Round(time.Second)))))
-}
-
-// wake starts a turn in an idle agent. If that turn never begins, it is an ordinary stall.
-func (s *State) wake(obs Observation, cause, prompt string) Decision {
-	s.turn.Begin(obs.Wall)
-	s.process.promptAfterEscape, s.stall.since, s.history.question = "", obs.Awake, question{}
-	return Decision{Op: Wake, Cause: cause, Prompt: Prompt(prompt)}
 }
