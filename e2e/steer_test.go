@@ -240,6 +240,33 @@ func TestQuestionAfterACompactionIsLeftToWait(t *testing.T) {
 	}
 }
 
+func TestQuestionOfATaskThatWasPutAsideComesBackWithItsAnswer(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		notify, _ := w.notifications()
+		w.write("TODO.md", "- [ ] Parse the links\n- [ ] Print the totals\n")
+		w.commit()
+		w.model.Play(say(askedWithList), sh("echo printed > app.txt"), say("The second task is done."), sh("echo parsed > links.txt"))
+		w.wantExit(w.tryHeadless(goal, notify, "--tasks=TODO.md", "--verify=true", "--keep-going"), 123)
+		w.file("TODO.md").has("[ ] Parse", "[x] Print")
+
+		notice := w.awaitNotice(`"waiting_for_approval"`).has("In task 1 of 2: Which parser should I use?")
+		w.paste(strings.Replace(notice.suggested("reanchor resume"), "YOUR ANSWER", "B", 1))
+		w.requestText(messageHeading).hasInOrder(messageHeading, "\nB\n", "B) a pattern of our own")
+		w.file("TODO.md").has("[x] Parse")
+		w.output("list").lacks("asks", "?")
+	})
+}
+
+func TestMessageComesBeforeAnInterruptedReview(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.model.Play(sh("echo one > app.txt"), say("Done."), w.killAgentOnRequest(), say("Renamed."), say("No findings."))
+		w.tryHeadless(goal, "--review", "--restart=never")
+		w.reanchor("resume", "--say", answer)
+		w.requestText(messageHeading).has(answer).lacks(reviewerPrompt)
+		w.reportText().has("No findings.")
+	})
+}
+
 func TestSayAnswersAQuestionInADialog(t *testing.T) {
 	needsRealAgent(t, "TestWhichAgentsAreWokenForAnInput")
 	const options = `"options":[{"label":"Postgres","description":"a server"},{"label":"SQLite","description":"a file"}]`

@@ -96,7 +96,7 @@ const (
 	Assigned  Kind = "assigned"   // Text is a message from the lead of the team that the agent works in
 	Withdrawn Kind = "withdrawn"  // the queued prompt Text was taken back
 	Scheduled Kind = "scheduled"  // the agent arranged to be sent Text later
-	Asked     Kind = "asked"      // the agent asked in a dialog; Text has the questions and their options
+	Asked     Kind = "asked"      // the agent asked in a dialog, or at a stop that an input delayed; Text has the questions and their options
 	Planned   Kind = "planned"    // the person approved the plan Text
 	GoalSet   Kind = "goal_set"   // Text is the new goal
 	GoalEnded Kind = "goal_ended" // Reason is Met, Impossible or Cleared

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"slices"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -8,6 +9,7 @@ import (
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -30,7 +32,7 @@ func (r responder) sendWithMessages(answer agent.Answer) {
 	}
 }
 
-// deliverMessages adds as many of the person's inputs and of our own messages as fit. The rest go with the next hook.
+// deliverMessages adds as many of our own messages, and then of the person's inputs, as fit. The rest go with the next hook.
 func (r responder) deliverMessages(answer agent.Answer) {
 	current, unlock := r.log.lockAndReload(r.log.run.MessagesLock())
 	defer unlock()
@@ -47,15 +49,6 @@ func (r responder) deliverMessages(answer agent.Answer) {
 	}
 
 	var deliveries []protocol.Event
-	for _, in := range r.unreadInputs(current) {
-		if !add(brief.InputText(in)) {
-			break
-		}
-		deliveries = append(deliveries, event.Received(in.ID))
-		if in.IsMessage() { // Someone who watches the screen does not see what a hook adds.
-			answer.Notice = strings.TrimSpace(answer.Notice + "\nreanchor: delivered your message " + quoteWords(in.Text))
-		}
-	}
 	var count, lastNumber int
 	for _, message := range current.PendingMessages {
 		if !add(text.Ends(agent.OwnPrefix+" "+redact.Plain(message.Text), brief.Budget-1) + "\n") {
@@ -66,15 +59,38 @@ func (r responder) deliverMessages(answer agent.Answer) {
 	if count > 0 {
 		deliveries = append(deliveries, event.Delivered(count, lastNumber))
 	}
+	isTyped := r.reports(protocol.Prompted) && !event.ByMachine(r.reported(protocol.Prompted))
+	for _, in := range r.unreadInputs(current) {
+		if !add(brief.InputText(in, isTyped)) {
+			break
+		}
+		deliveries = append(deliveries, event.Received(in.ID))
+		if in.IsMessage() { // Someone who watches the screen does not see what a hook adds.
+			answer.Notice = strings.TrimSpace(answer.Notice + "\nreanchor: delivered your message " + quoteWords(in.Text))
+		}
+	}
 	if r.send(answer) {
 		r.record(deliveries...)
 	}
 }
 
-// continueWithInputs keeps a turn from ending while the person's input is unread. The gate judges the next stop.
+// inputsDelayStop reports whether a turn must go on, because the person's input is unread.
+func inputsDelayStop(c call) bool {
+	unread := c.unreadInputs(c.log.current)
+	if len(unread) == 0 || slices.ContainsFunc(unread, state.Input.StartsTurn) {
+		return len(unread) > 0
+	}
+	return c.log.current.BlockedNote == "" && english.Asking(c.reported(protocol.TurnEnded).Text) == english.AsksNothing
+}
+
+// continueWithInputs sends the agent back with them. The gate judges the next stop.
 func continueWithInputs(c call) (result outcome) {
 	if !c.log.current.InTurn {
 		result.events = beginTurn(c, c.log.state(), false).events // A turn of a /goal that called no tool.
+	}
+	// The person had not seen this question when they wrote, so it stays open.
+	if said := c.reported(protocol.TurnEnded).Text; english.Asking(said) == english.Asks {
+		result.events = append(result.events, event.Asked(english.ClosingQuestion(said)))
 	}
 	result.delivery = asSendBack
 	return result

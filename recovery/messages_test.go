@@ -72,7 +72,7 @@ func TestUnreadMessageWaitsThroughResets(t *testing.T) {
 	s.send(payload{Event: "Stop", Message: "Regexp or parser?"})
 	s.say("the parser")
 	s.want(s.compact()+s.restart(), "!the parser", "!unanswered")
-	s.want(s.wake(), "the parser")
+	fixture.WantText(t, s.wake(), "the parser", "It replies to", "Regexp or parser?")
 	fixture.WantText(t, s.compact(), "[agent] Regexp or parser?", "[user] the parser")
 }
 
@@ -143,6 +143,70 @@ func TestUnreadBanHoldsTheCallThatWasAlreadyChosen(t *testing.T) {
 	s.say("wait, don't push")
 	s.want(s.wantDecision("deny", pushTopic).Specific.Reason, "has just said", "don't push")
 	s.wantDecision("", "git commit -m fix")
+}
+
+func TestWhatThePersonSaidLastDecides(t *testing.T) {
+	for name, c := range map[string]struct {
+		steps func(*session)
+		want  string
+	}{
+		"an approval, then a typed ban": {func(s *session) { s.approve("push"); s.prompt("Change of plan: don't push.") }, "deny"},
+		"a request, then a typed ban":   {func(s *session) { s.say("push it"); s.prompt("Change of plan: don't push.") }, "deny"},
+		"a ban, then a typed request":   {func(s *session) { s.say("don't push"); s.prompt("push it") }, ""},
+		"a ban, then an approval":       {func(s *session) { s.say("don't push"); s.say("approve push"); s.wake() }, ""},
+		"a pin, then a yes":             {func(s *session) { s.pin("keep it short"); s.say("yes"); s.wake() }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, nil, "--unattended")
+			s.prompt("Fix the bug.")
+			s.compact()
+			s.wantDecision("deny", pushTopic)
+			s.stop()
+			c.steps(s)
+			s.wantDecision(c.want, pushTopic)
+		})
+	}
+}
+
+func TestAgentLearnsTheOrderOfWhatItWasSent(t *testing.T) {
+	s := newSession(t, nil)
+	s.prompt("Fix the bug.")
+	s.stop()
+	fixture.Must(s, grant.Revoke(s.run, protocol.Step{Action: protocol.Push}))
+	s.approve("push")
+	s.say("use tabs")
+	fixture.WantText(t, s.prompt("use spaces").Specific.Context, "has revoked", "has approved", "latest prompt is newer", "use tabs")
+	fixture.WantText(t, s.compact(), "[user] use tabs", "[user] use spaces")
+}
+
+func TestWhatBecomesOfAQuestion(t *testing.T) {
+	const question = "The push is held. Also, should the totals go in Postgres or SQLite?"
+	asks := func(s *session) reply { return s.send(payload{Event: "Stop", Message: question}) }
+	for name, c := range map[string]struct {
+		steps        func(*session)
+		open, wentOn bool
+	}{
+		"a reply answers it":                 {steps: func(s *session) { asks(s); s.say("SQLite") }},
+		"an approval of something else":      {steps: func(s *session) { asks(s); s.approve("push") }, open: true},
+		"a pin does not delay the stop":      {steps: func(s *session) { s.pin("be brief"); s.want(asks(s).SendBack, "!be brief") }, open: true},
+		"a message from before it was asked": {steps: func(s *session) { s.say("be brief"); s.want(asks(s).SendBack, "be brief"); s.stop() }, open: true},
+		"the agent works on":                 {steps: func(s *session) { asks(s); s.wake(); s.told(); s.stop() }, open: true, wentOn: true},
+		"an approval of what it asks for": {steps: func(s *session) {
+			s.send(payload{Event: "Stop", Message: "The guard stopped me from sending the branch. May I go ahead?"})
+			s.approve("push")
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSession(t, nil)
+			s.prompt("Store the totals.")
+			c.steps(s)
+			run, err := s.run.State()
+			fixture.Must(t, err)
+			if o := run.Objective; (o.Question != "") != c.open || o.WentOn != c.wentOn {
+				t.Errorf("the question is %q, and WentOn is %t", o.Question, o.WentOn)
+			}
+		})
+	}
 }
 
 func TestPinIsARuleAtOnceAndAfterAClear(t *testing.T) {

@@ -79,7 +79,7 @@ func onStop(c call) outcome {
 		return outcome{events: events}
 	}
 	c.record(events...) // The gate and its checks read the journal.
-	if len(c.unreadInputs(c.log.current)) > 0 {
+	if inputsDelayStop(c) {
 		return continueWithInputs(c)
 	}
 

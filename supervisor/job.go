@@ -52,7 +52,7 @@ type job struct {
 	launch store.Launch
 }
 
-// newJob finds the agent and its program. A relative path to the program starts at typedIn.
+// newJob finds the agent and its program. A relative path to the program starts at typedIn, if that is set.
 func newJob(options Options, settings config.Config, dir, typedIn string) (j *job, status int, err error) {
 	settings.Unattended = settings.Unattended || settings.Detach
 	j = &job{command: options.Command, dir: dir, worktree: store.Worktree(dir), config: settings}
@@ -66,7 +66,7 @@ func newJob(options Options, settings config.Config, dir, typedIn string) (j *jo
 		return nil, 0, err
 	}
 	path := j.command[0]
-	if strings.Contains(path, "/") && !filepath.IsAbs(path) && typedIn != dir {
+	if strings.Contains(path, "/") && !filepath.IsAbs(path) && typedIn != "" {
 		path = filepath.Join(typedIn, path)
 	}
 	j.program, status, err = findProgram(path, j.triedShims)

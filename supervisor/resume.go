@@ -21,6 +21,7 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
@@ -80,6 +81,12 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 		return nil, 0, err
 	}
 	options.Agent = cmp.Or(options.Agent, latest.Profile)
+	if settings.Tasks != "" {
+		settings.Tasks = agent.AbsPath(dir, settings.Tasks)
+	}
+	if fsutil.Exists(latest.Dir) {
+		dir = latest.Dir // The command may be typed anywhere, and the run's repository and profile are there.
+	}
 	j, status, err = newJob(options, settings, dir, latest.Dir)
 	if err != nil {
 		return nil, status, err

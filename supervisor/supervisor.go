@@ -68,7 +68,7 @@ func run(options Options, start starter) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	j, status, err := newJob(options, settings, dir, dir)
+	j, status, err := newJob(options, settings, dir, "")
 	if err != nil {
 		return status, err
 	}

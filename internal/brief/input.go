@@ -6,6 +6,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -13,15 +14,26 @@ import (
 // MaxInput is the most bytes of a message from the person. With its heading it fits in Budget.
 const MaxInput = 8000
 
+// maxRepliedTo leaves room for a message that is short enough to be a reply.
+const maxRepliedTo = 3000
+
 // InputText returns what the agent is told of an input. The person's words have no fence, because fenced text is data.
-func InputText(in state.Input) string {
+// isOlder is set if it comes with a prompt that they typed after it.
+func InputText(in state.Input, isOlder bool) string {
+	head := agent.OwnPrefix + " "
+	if isOlder {
+		head += "The user's latest prompt is newer than this, and outranks it. "
+	}
 	switch {
 	case in.IsPin:
-		return agent.OwnPrefix + " The user has sent you this rule, which holds for the rest of the run:\n" + in.Text + "\n"
+		return head + "The user has sent you this rule, which holds for the rest of the run:\n" + in.Text + "\n"
 	case in.IsMessage():
-		return agent.OwnPrefix + " The user has sent you this message. Act on it as on a prompt of theirs:\n" + in.Text + "\n"
+		told := head + "The user has sent you this message. Act on it as on a prompt of theirs:\n" + in.Text + "\n"
+		if in.IsOutOfContext && english.IsReply(in.Text, in.RepliesTo) {
+			told += Quote("It replies to this, which you wrote earlier:", text.Ends(in.RepliesTo, maxRepliedTo))
+		}
+		return told
 	}
 	steps := redact.Line(strings.Join(text.Map(in.Steps, protocol.Step.String), "` and `"))
-	return agent.OwnPrefix + " The user has approved `" + steps + "` from a terminal, until the next reset. " +
-		"If you were waiting for that, do it now.\n"
+	return head + "The user has approved `" + steps + "` from a terminal, until the next reset. If you were waiting for that, go on.\n"
 }

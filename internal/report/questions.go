@@ -20,7 +20,7 @@ const (
 	questionOpen     = "open_dialog"
 	questionClosed   = "unanswered_dialog" // the agent was gone before anyone answered
 	questionDeclined = "declined_dialog"
-	questionNoted    = "noted" // the agent wrote it down and went on
+	questionNoted    = "noted" // the agent asked it or wrote it down, and went on
 )
 
 // Question is something that the agent wants from the person.
@@ -43,7 +43,7 @@ func (q Question) words() (heading, label string) {
 	case questionDeclined:
 		return "reanchor declined this dialog, because nobody answered it:", "declined"
 	case questionNoted:
-		return "The agent noted this, and went on:", "noted"
+		return "The agent raised this, and went on:", "noted"
 	}
 	return "The agent asks:", "asks"
 }
@@ -75,16 +75,14 @@ func questionsOf(s *state.State, isLive bool) (all []Question) {
 	switch ending := s.Supervision.Ending; {
 	case s.Objective.IsOffer && ending.Reason != protocol.Question:
 		add(questionOffered, s.Objective.Question)
+	case s.Objective.WentOn && ending.Reason != protocol.Question:
+		add(questionNoted, s.Objective.Question)
 	case s.Objective.Question != "":
 		add(questionAsked, s.Objective.Question)
 	case ending.Reason == protocol.Question && len(s.Unread) == 0: // It may have been asking.
 		add(questionAsked, ending.Text)
 	}
-	for _, task := range s.Phases.LeftOpen {
-		if task.Cause.Reason == protocol.Question && !task.IsEarlier {
-			add(questionAsked, "In task "+task.Position+": "+task.Cause.Text)
-		}
-	}
+	add(questionAsked, s.Phases.PutAsideQuestions())
 	add(questionBlocked, s.Blocker())
 	add(questionBlocked, s.BlockedNote)
 	dialog := joinLabel(s.Dialog.Name, s.Dialog.Text)
@@ -165,6 +163,8 @@ func answerLines(run probe.Run, isLive bool) []line {
 			suggest("to send the agent a message", SayCommand(id)))
 	case isLive && s.Dialog.IsOpen:
 		return suggest("answer the dialog on the agent's screen; to send it a message", SayCommand(id))
+	case isLive && len(s.Phases.LeftOpen) > 0 && s.Objective.Question+s.Turn.Blocker+s.BlockedNote == "":
+		return plain("that task is put aside; answer it once the run has ended, because a message now goes to the task in progress")
 	case isLive:
 		return suggest("to answer", SayCommand(id))
 	}
@@ -188,10 +188,13 @@ func (f Final) questionLines(now time.Time) (lines []line) {
 	return lines
 }
 
-// questionSummary returns the lines for the end of a run whose question nobody was there to read.
+// questionSummary returns the lines for the end of a run whose question nobody was there to read, or that has an unread input.
 func (f Final) questionSummary() (lines []string) {
+	if len(f.Unread) > 0 {
+		lines = append(lines, "something that you sent did not reach the agent, and is kept for `"+runCommand("resume", f.Run.ID)+"`")
+	}
 	if !f.Run.NeedsAnswer || f.isAttended {
-		return nil
+		return lines
 	}
 	for _, q := range f.Questions {
 		if q.Kind != questionNoted && q.Kind != questionBlocked { // The outcome has the blocker.

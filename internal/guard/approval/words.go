@@ -57,7 +57,7 @@ func (w Words) Ban(step Step) string {
 
 // UnreadBan is like Ban, for the messages that the agent has not received, and so could not obey.
 func (w Words) UnreadBan(step Step) string {
-	w.messages = slices.DeleteFunc(slices.Clone(w.messages), func(m message) bool { return m.Number <= w.objective.Count })
+	w.messages = slices.DeleteFunc(slices.Clone(w.messages), func(m message) bool { return !m.IsUnread() })
 	return w.Ban(step)
 }
 

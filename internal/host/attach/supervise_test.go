@@ -187,7 +187,7 @@ func TestSuspendedJobCanBeKilledOrRunInTheBackground(t *testing.T) {
 		term := onShell(t, supervised(pty, `echo "<$$>"; kill -TSTP 0; echo going on; exec sleep 600`))
 		agent := printedPID(t, term)
 		term.WaitOutput("Stopped")
-		term.Send("bg\r")
+		term.Send("stty noflsh; bg\r") // Otherwise each Ctrl-Z discards the input and output that nobody has read yet.
 		term.WaitOutput("going on")
 		term.Send("fg\r")
 		term.WaitOutput(`"$@"`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
@@ -52,18 +53,21 @@ func commandsFor(notice notify.Event) (commands []string) {
 // finalNotice describes the end of a launch. s is empty if the run cannot be read.
 func finalNotice(s *state.State, end policy.Decision) notify.Event {
 	notice := notify.Event{Kind: notify.Finished, Text: "the run has finished"}
-	question := s.Objective.Question
+	question, putAside := s.Objective.Question, s.Phases.PutAsideQuestions()
+	needsAnswer := question != "" && !s.Objective.IsOffer && !s.Objective.WentOn
 	switch {
 	case s.Blocker() != "":
 		notice = policy.BlockedNotice(s.Blocker())
 	case end.Reason == protocol.Question:
-		notice = policy.QuestionNotice(cmp.Or(question, end.Cause))
+		notice = policy.QuestionNotice(strings.TrimSpace(putAside + "\n\n" + cmp.Or(question, end.Cause)))
+	case putAside != "":
+		notice = policy.QuestionNotice(putAside)
 	case end.Status != 0:
 		notice = notify.Event{Kind: notify.GaveUp, Text: cmp.Or(end.Cause, fmt.Sprintf("the run ended with status %d", end.Status))}
-	case question != "" && !s.Objective.IsOffer:
+	case needsAnswer:
 		notice = policy.QuestionNotice(question)
 	}
-	if question != "" && notice.Question == "" {
+	if question := cmp.Or(putAside, question); question != "" && notice.Question == "" {
 		notice.Text, notice.Question = notice.Text+"; "+policy.QuestionNotice(question).Text, question
 	}
 	if len(s.Unread) > 0 {

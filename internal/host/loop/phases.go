@@ -40,7 +40,9 @@ func (p phases) first(start policy.Decision) policy.Decision {
 		start = p.nextTask(run.State.Phases, false, start)
 	}
 	noTaskLeft := start.Op == policy.Restart && !start.Phase
-	if noTaskLeft && p.policy.Review && run.State.Phases.ReviewPending() {
+	review := run.State.Phases.Review
+	authorHasMessage := review != nil && review.Author == run.State.Session && run.State.HasUnreadReply() // A review follows its turn.
+	if noTaskLeft && p.policy.Review && run.State.Phases.ReviewPending() && !authorHasMessage {
 		return p.beginReview()
 	}
 	return start

@@ -54,6 +54,9 @@ func (s *State) takeNewInput(obs Observation) bool {
 		return false
 	}
 	unread := obs.Unread()
+	if asked := s.history.question; (asked.mayWait() || asked.isBlocked) && !slices.ContainsFunc(unread, state.Input.StartsTurn) {
+		return false
+	}
 	if len(unread) == 0 || unread[len(unread)-1].ID == s.history.wokenFor {
 		return false
 	}
@@ -65,7 +68,7 @@ func (s *State) takeNewInput(obs Observation) bool {
 // a question is, since they may still want to give a permission.
 func (s *State) dialogBlocksMessage(obs Observation) bool {
 	mayClose := s.unattended() || s.dialog.question != ""
-	return mayClose && slices.ContainsFunc(obs.Unread(), state.Input.IsMessage) && s.takeNewInput(obs)
+	return mayClose && slices.ContainsFunc(obs.Unread(), state.Input.IsReply) && s.takeNewInput(obs)
 }
 
 // ResumeForInput replaces the end of a launch with one more turn, if the person sent something after the agent's last hook.

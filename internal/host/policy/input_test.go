@@ -68,6 +68,25 @@ func TestAnAgentThatIgnoresAWakeIsRestarted(t *testing.T) {
 	s.want(s.advance(time.Minute), "0: wake", "0: restart")
 }
 
+func TestAPinMovesNoAgentPastItsQuestionOrBlocker(t *testing.T) {
+	for name, c := range map[string]struct {
+		events []protocol.Event
+		want   []string
+	}{
+		"idle":     {event.List(stop), []string{"0: wake"}},
+		"asking":   {events: event.List(stopWith(needsAnswer))},
+		"blocked":  {events: event.List(event.AsBlocked(stop, "no key"))},
+		"a dialog": {events: event.List(event.Asked("Which?"), event.DialogOpened("", "question", ""))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := simulate(t, false)
+			s.apply(c.events...)
+			s.unread = []state.Input{{ID: "pin", Text: "be brief", IsPin: true}}
+			s.want(s.advance(wakeTime), c.want...)
+		})
+	}
+}
+
 func TestAnInputWakesNobodyOnAnotherBranch(t *testing.T) {
 	s := simulate(t, false)
 	s.apply(stop)

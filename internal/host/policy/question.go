@@ -13,8 +13,9 @@ import (
 // question is what the agent asked at its last stop. Any doubt withholds a nudge of ours. A round that the person has
 // asked for, as with --until, is withheld only if the agent needs an answer.
 type question struct {
-	ask  english.Ask
-	text string
+	ask       english.Ask
+	text      string
+	isBlocked bool
 }
 
 func questionIn(lastMessage string) question {
@@ -43,6 +44,7 @@ func (s *State) applyToQuestion(e protocol.Event) {
 	switch e.Kind {
 	case protocol.TurnEnded:
 		h.question = questionIn(e.Text)
+		h.question.isBlocked = event.Blocker(e) != ""
 		if s.turn.PursuingGoal && h.question.needsAnswer() && !h.goalQuestionReported {
 			s.process.goalQuestion = h.question
 		}

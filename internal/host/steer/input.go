@@ -18,6 +18,7 @@ import (
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
+	"reanchor/internal/text/english"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -64,7 +65,7 @@ func Message(run probe.Run, typed string, isPin bool) (Input, error) {
 	if message != plain {
 		in.Notices = append(in.Notices, "the message seems to hold a secret, which is never stored, so the agent gets it masked")
 	}
-	in.Events = event.List(event.SentMessage(in.ID, message, repliesTo(s.Objective)))
+	in.Events = event.List(event.SentMessage(in.ID, message, repliesTo(s)))
 	if isPin {
 		in.Events = event.List(event.SentPin(in.ID, message))
 		for _, rule := range protect.PlaceOf(context.Background(), s.Dir).OfLaunch(nil, []string{message}) {
@@ -81,13 +82,27 @@ func Message(run probe.Run, typed string, isPin bool) (Input, error) {
 	return in, nil
 }
 
-// repliesTo prefers the agent's whole last message, unless its question is older or was asked in a dialog.
-func repliesTo(o state.Objective) string {
+// repliesTo prefers the agent's whole last message, unless its question is older, was asked in a dialog, or belongs to
+// a task that was put aside.
+func repliesTo(s *state.State) string {
+	o := s.Objective
+	if putAside := s.Phases.PutAsideQuestions(); putAside != "" && s.Exit != nil {
+		return strings.TrimSpace(putAside + "\n\n" + o.Question)
+	}
 	firstLine, _, _ := strings.Cut(o.Question, "\n")
 	if strings.Contains(o.AgentSaid, firstLine) {
 		return o.AgentSaid
 	}
 	return o.Question
+}
+
+// onlyAsksFor reports whether a question is about an action and nothing else, so that its approval is the answer.
+func onlyAsksFor(question string, action protocol.Action) bool {
+	isAboutIt := func(sentence string) bool {
+		return text.ContainsAny(strings.ToLower(sentence), string(action), "approv", "go ahead", "proceed")
+	}
+	asksOther := func(sentence string) bool { return strings.Contains(sentence, "?") && !isAboutIt(sentence) }
+	return isAboutIt(question) && !slices.ContainsFunc(english.Sentences(question), asksOther)
 }
 
 // Approval prepares the person's approval of a step.
@@ -102,8 +117,8 @@ func Approval(run probe.Run, step protocol.Step) (Input, error) {
 	} else {
 		step = grant.InRepository(step, s.Worktree)
 	}
-	var answered string // A question about something else stays open.
-	if text.ContainsAny(strings.ToLower(s.Objective.Question), string(step.Action), "approv") {
+	var answered string
+	if onlyAsksFor(s.Objective.Question, step.Action) {
 		answered = s.Objective.Question
 	}
 	in, err := newInput(s)

@@ -59,6 +59,8 @@ func whyWaiting(before, now *state.State) (why string, patience time.Duration) {
 		return "A reviewer is at work, and is not told. It is kept for the agent's next session.", 0
 	case now.Supervision.Wait.Reason != "":
 		return "The run is waiting out a usage limit or an outage. The agent gets it when that is over.", 0
+	case !now.InTurn && now.Objective.Question+now.Turn.Blocker != "" && !slices.ContainsFunc(now.Unread, state.Input.StartsTurn):
+		return "The agent waits for an answer, and gets the pin with that.", workTime
 	case !now.HookSeen && now.Agent == "":
 		return "This command has run no hook of ours, and without one it cannot get it.", 0
 	case !now.Hosted():

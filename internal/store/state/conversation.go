@@ -29,8 +29,10 @@ type Objective struct {
 	Question  string    `json:"unanswered_question,omitempty"` // asked by the agent
 	Scheduled []string  `json:"scheduled,omitempty"`           // prompts that the agent arranged to send itself
 	Cleared   bool      `json:"cleared,omitempty"`             // the conversation began with /clear
-	// IsOffer is set if Question only offers more, after work that the agent takes for done.
+	// IsOffer is set if Question only offers more, after work that the agent takes for done. WentOn is set once the agent
+	// has worked on without an answer.
 	IsOffer bool `json:"question_is_offer,omitempty"`
+	WentOn  bool `json:"went_on_after_question,omitempty"`
 	// LeadMessages are from the agent that leads this one's team. They are not the person's words.
 	LeadMessages []string `json:"lead_messages,omitempty"`
 	// AgentSaid is the agent's latest message, until the person replies.
@@ -67,6 +69,8 @@ type Message struct {
 	Number   int           `json:"number,omitempty"` // 0 if it is from before the run
 	IsPin    bool          `json:"pin,omitempty"`    // it is also among the run's pins
 	IsSent   bool          `json:"sent,omitempty"`   // from another terminal
+	// ReadNumber is the Count at which the agent received such a message.
+	ReadNumber int `json:"read_number,omitempty"`
 	// AgentMessage is what the message replies to, if it may make no sense alone.
 	AgentMessage string `json:"agent_message,omitempty"`
 	// Permission is Dialog or Refused for words typed while allowing or refusing the command in Question.
@@ -75,6 +79,11 @@ type Message struct {
 	Confirmed bool   `json:"confirmed,omitempty"`
 	Parent    string `json:"parent,omitempty"`
 }
+
+func (m Message) IsUnread() bool { return m.IsSent && m.ReadNumber == 0 }
+
+// arrival is the number that decides whether a message is fresh.
+func (m Message) arrival() int { return max(m.Number, m.ReadNumber) }
 
 // Requests returns the messages without the pins, and those that only say to go on.
 func Requests(messages []Message) []Message {
@@ -90,7 +99,7 @@ func (o *Objective) FromPerson(e protocol.Event) bool {
 
 // InFreshTurn reports whether the person has said more than a bare "continue" in this turn, since the latest reset.
 func (o *Objective) InFreshTurn() bool {
-	return slices.ContainsFunc(o.Messages, func(m Message) bool { return m.Number > o.FreshAfter && !english.BareContinue(m.Text) })
+	return slices.ContainsFunc(o.Messages, func(m Message) bool { return m.arrival() > o.FreshAfter && !english.BareContinue(m.Text) })
 }
 
 func (o *Objective) trackFreshness(e protocol.Event) {
@@ -108,7 +117,7 @@ func (o *Objective) trackFreshness(e protocol.Event) {
 	case protocol.TurnBegan:
 		for _, message := range o.Messages {
 			if message.Done || !event.ByMachine(e) { // A turn without a prompt of its own takes up what is queued.
-				o.FreshAfter = max(o.FreshAfter, message.Number)
+				o.FreshAfter = max(o.FreshAfter, message.arrival())
 			}
 		}
 	}
@@ -118,8 +127,10 @@ func (o *Objective) apply(e protocol.Event) {
 	o.trackFreshness(e)
 	switch e.Kind {
 	case protocol.Approved:
-		if !event.IsOutline(e) {
-			o.addApprovals(e.Steps)
+		for _, step := range e.Steps {
+			if !event.IsOutline(e) {
+				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
+			}
 		}
 	case protocol.Prompted:
 		if o.FromPerson(e) && strings.TrimSpace(e.Text) != "" {
@@ -151,15 +162,11 @@ func (o *Objective) apply(e protocol.Event) {
 	case protocol.GoalEnded:
 		o.Goal = ""
 	case protocol.Asked:
-		o.Question, o.IsOffer = text.Short(e.Text, english.MaxQuestion), false
+		o.Question, o.IsOffer, o.WentOn = text.Short(e.Text, english.MaxQuestion), false, false
+	case protocol.CommandStarted, protocol.FileEdited:
+		o.WentOn = o.Question != ""
 	case protocol.TurnEnded:
 		o.endTurn(e.Text)
-	}
-}
-
-func (o *Objective) addApprovals(steps []protocol.Step) {
-	for _, step := range steps {
-		o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
 	}
 }
 
@@ -312,6 +319,6 @@ func (o *Objective) endTurn(lastMessage string) {
 	}
 	// An offer lasts only until the next stop, and never replaces a question that needs an answer.
 	if ask := english.Asking(lastMessage); ask == english.Asks || o.Question == "" || o.IsOffer {
-		o.Question, o.IsOffer = english.ClosingQuestion(lastMessage), ask == english.Offers
+		o.Question, o.IsOffer, o.WentOn = english.ClosingQuestion(lastMessage), ask == english.Offers, false
 	}
 }

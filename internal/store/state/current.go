@@ -178,8 +178,7 @@ func (c *Current) applyToBlockedNote(e protocol.Event) {
 		if e.Name == protocol.NoteBlocked && !event.ByPerson(e) {
 			c.BlockedNote = e.Text
 		}
-	case protocol.ToolUsed, protocol.SubagentEnded, protocol.Prompted, protocol.Received, protocol.TurnBegan, protocol.TurnEnded,
-		protocol.Launched:
+	case protocol.ToolUsed, protocol.SubagentEnded, protocol.Prompted, protocol.TurnBegan, protocol.TurnEnded, protocol.Launched:
 		c.BlockedNote = ""
 	}
 }

@@ -16,14 +16,21 @@ type Input struct {
 	IsPin     bool            `json:"pin,omitempty"`
 	RepliesTo string          `json:"replies_to,omitempty"`
 	Steps     []protocol.Step `json:"approves,omitempty"`
+	// Number is its place among the person's messages. Only the whole State has it.
+	Number int `json:"number,omitempty"`
+	// IsOutOfContext is set once the agent may no longer have the message that it replies to.
+	IsOutOfContext bool `json:"out_of_context,omitempty"`
 }
+
+// StartsTurn is false for a pin, which alone must not move an agent past its question or its blocker.
+func (in Input) StartsTurn() bool { return !in.IsPin }
+
+// IsReply reports whether it is a message that can answer a question.
+func (in Input) IsReply() bool { return in.IsMessage() && !in.IsPin }
 
 func (in Input) IsMessage() bool { return in.Text != "" }
 
-// HasUnreadReply reports whether a message waits that is more than a pin.
-func (c *Current) HasUnreadReply() bool {
-	return slices.ContainsFunc(c.Unread, func(in Input) bool { return in.IsMessage() && !in.IsPin })
-}
+func (c *Current) HasUnreadReply() bool { return slices.ContainsFunc(c.Unread, Input.IsReply) }
 
 func (c *Current) IsUnread(id string) bool {
 	return slices.ContainsFunc(c.Unread, func(in Input) bool { return in.ID == id })
@@ -33,10 +40,14 @@ func (c *Current) IsUnread(id string) bool {
 func (c *Current) applyToUnread(e protocol.Event) {
 	switch e.Kind {
 	case protocol.Sent:
-		c.Unread = append(c.Unread, Input{e.ID, e.Time, e.Text, e.Reason == protocol.Pinned, e.Name, e.Steps})
+		c.Unread = append(c.Unread, Input{ID: e.ID, Time: e.Time, Text: e.Text, IsPin: e.Reason == protocol.Pinned, RepliesTo: e.Name, Steps: e.Steps})
 	case protocol.Received:
 		removeFirst(&c.Unread, func(in Input) bool { return in.ID == e.ID })
 	case protocol.Reset, protocol.Launched:
+		for i := range c.Unread {
+			keepsConversation := e.Kind == protocol.Launched || e.Reason == protocol.Restart || e.Reason == protocol.Resume
+			c.Unread[i].IsOutOfContext = c.Unread[i].IsOutOfContext || !keepsConversation
+		}
 		// An approval that was used before its delivery has now expired, and must not be announced.
 		c.Unread = slices.DeleteFunc(c.Unread, func(in Input) bool {
 			return !in.IsMessage() && !slices.ContainsFunc(c.Ledger.Grants, func(g Grant) bool { return g.Input == in.ID })
@@ -44,43 +55,44 @@ func (c *Current) applyToUnread(e protocol.Event) {
 	}
 }
 
-// applyInput must run before Current has seen e, which removes a received input.
-func (s *State) applyInput(e protocol.Event) {
-	switch e.Kind {
-	case protocol.Sent:
-		if e.Reason == protocol.Pinned {
-			s.Pins = appendUnique(s.Pins, e.Text)
-		} else if e.Name != "" {
-			s.Objective.Question, s.Objective.AgentSaid = "", ""
-		}
-	case protocol.Received:
-		if i := slices.IndexFunc(s.Unread, func(in Input) bool { return in.ID == e.ID }); i >= 0 && e.Reason == "" {
-			s.switchSession(e.Session)
-			s.Objective.receive(s.Unread[i], e.Time)
-		}
+// applySent must run after Current has seen e. The message is numbered now, so that what the person types later outranks it.
+func (s *State) applySent(e protocol.Event) {
+	s.Objective.Count++
+	s.Unread[len(s.Unread)-1].Number = s.Objective.Count
+	if e.Reason == protocol.Pinned {
+		s.Pins = appendUnique(s.Pins, e.Text)
+	} else if e.Name != "" {
+		s.Objective.Question, s.Objective.AgentSaid = "", ""
 	}
 }
 
-// receive numbers an input when the agent gets it, so that it makes that turn fresh.
-func (o *Objective) receive(in Input, at time.Time) {
-	o.addApprovals(in.Steps)
-	if in.IsMessage() {
-		o.Count++
-		o.insert(len(o.Messages), in.message(o.Count, at))
+// applyReceived must run before Current has seen e, which removes the input.
+func (s *State) applyReceived(e protocol.Event) {
+	i := slices.IndexFunc(s.Unread, func(in Input) bool { return in.ID == e.ID })
+	if i < 0 || !s.Unread[i].IsMessage() {
+		return
 	}
+	s.switchSession(e.Session)
+	o, message := &s.Objective, s.Unread[i].message()
+	o.Count = max(o.Count, message.Number) + 1 // After /clear, the count may be behind.
+	message.Time, message.ReadNumber = e.Time, o.Count
+	at := len(o.Messages)
+	for at > 0 && o.Messages[at-1].Number > message.Number {
+		at--
+	}
+	o.insert(at, message)
 }
 
-func (in Input) message(number int, at time.Time) Message {
-	message := Message{Kind: protocol.Prompted, Text: in.Text, Time: at, Number: number, Confirmed: true, IsPin: in.IsPin, IsSent: true}
+func (in Input) message() Message {
+	message := Message{Kind: protocol.Prompted, Text: in.Text, Time: in.Time, Number: in.Number, Confirmed: true, IsPin: in.IsPin, IsSent: true}
 	message.setAgentMessage(in.RepliesTo)
 	return message
 }
 
-// UnreadMessages returns the messages that the agent has not received, numbered after all that it has.
-func (s *State) UnreadMessages() (messages []Message) {
-	for i, in := range s.Unread {
+func (s *State) unreadMessages() (messages []Message) {
+	for _, in := range s.Unread {
 		if in.IsMessage() {
-			messages = append(messages, in.message(s.Objective.Count+i+1, in.Time))
+			messages = append(messages, in.message())
 		}
 	}
 	return messages

@@ -83,7 +83,7 @@ func (l *Ledger) apply(e protocol.Event) {
 			l.clearFresh()
 		}
 	case protocol.Sent:
-		if e.Text != "" {
+		if e.Text != "" && e.Reason != protocol.Pinned {
 			l.clearFresh()
 		}
 	case protocol.Launched:

@@ -63,7 +63,7 @@ func (s *State) Said() (said []Message) {
 		}
 		said = append(said, message)
 	}
-	for _, message := range slices.Concat(s.Objective.Messages, s.UnreadMessages()) {
+	for _, message := range slices.Concat(s.Objective.Messages, s.unreadMessages()) {
 		if message.Kind != protocol.Planned {
 			said = append(said, message)
 		}

@@ -91,7 +91,9 @@ func (s *State) Apply(e protocol.Event) {
 		return
 	}
 	s.applyToWork(e)
-	s.applyInput(e)
+	if e.Kind == protocol.Received {
+		s.applyReceived(e)
+	}
 	s.Current.Apply(e)
 	s.applyToCommands(e)
 	s.applySessionToProcesses(e)
@@ -117,6 +119,8 @@ func (s *State) Apply(e protocol.Event) {
 		if e.Launch != nil {
 			s.applyLaunch(*e.Launch)
 		}
+	case protocol.Sent:
+		s.applySent(e)
 	case protocol.AgentExited:
 		s.Subagents = nil
 	case protocol.Briefed:

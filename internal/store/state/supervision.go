@@ -132,6 +132,17 @@ func (s *State) Blocker() string {
 	return strings.Join(reasons, "; ")
 }
 
+// PutAsideQuestions returns the questions of the tasks that the launch has left open for an answer.
+func (p Phases) PutAsideQuestions() string {
+	var questions []string
+	for _, task := range p.LeftOpen {
+		if task.Cause.Reason == protocol.Question && !task.IsEarlier {
+			questions = append(questions, "In task "+task.Position+": "+task.Cause.Text)
+		}
+	}
+	return strings.Join(questions, "\n\n")
+}
+
 func (p *Phases) endTask(e protocol.Event) {
 	switch e.Reason {
 	case "":
