@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
@@ -106,6 +108,10 @@ func TestContractSayWakesAnIdleScreen(t *testing.T) {
 		w.expect("the request that the message began", w.mainRequests()[1].Text()).hasInOrder("I lean towards the first.", "Take the first.")
 		origin.wantPushes("asked")
 		w.output("status").lacks("reanchor say")
+		if w.agent.name == gemini.name { // It comes back to its transcript, whose requests must not be counted again.
+			counted := text.Map(w.events(protocol.Measured), func(e protocol.Event) string { return e.ID })
+			wantSlice(w, "measured requests", counted, slices.Compact(slices.Clone(counted))...)
+		}
 		if usingRealAgents() && (w.agent.name == claude.name || w.agent.name == opencode.name) {
 			w.wantEvents(protocol.Restarting, 0)
 		}

@@ -38,6 +38,10 @@ func earlyEnd(transcript string) (end protocol.Event, endedEarly bool) {
 		if r.Type != "gemini" && r.Type != "user" {
 			continue
 		}
+		// In the first turn of a resumed screen, the transcript does not get the error.
+		if message := errorReportSince(os.TempDir(), r.Time); message != "" && !r.Time.IsZero() {
+			return failure("[API Error: "+message+"]", time.Now()), true
+		}
 		// Past half of the window, Gemini has tried to compact.
 		if use := (Adapter{}).ContextUsage(transcript); use.Tokens*2 > use.Window {
 			return event.Failed(protocol.TooLong, "the context is full, and Gemini cannot compact it"), true
@@ -87,7 +91,7 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	if reason == "" && !slices.Contains([]int{1, 400 & 0xff, 404 & 0xff}, exit.Status) {
 		return nil
 	}
-	message := recentErrorReport(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Now())
+	message := errorReportSince(cmp.Or(agent.Getenv(exit.Env, "TMPDIR"), "/tmp"), time.Time{})
 	if reason == "" && message == "" {
 		return nil
 	}
@@ -96,15 +100,15 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	return event.List(failed)
 }
 
-// recentErrorReport returns the message of the newest error report, if it is recent enough to explain this exit.
-func recentErrorReport(dir string, now time.Time) string {
+// errorReportSince returns the message of the newest error report, if it is from the last few seconds and not before since.
+func errorReportSince(dir string, since time.Time) string {
 	const justNow = 10 * time.Second
 	entries, _ := os.ReadDir(dir) // After an error, use what was read.
 	for _, entry := range slices.Backward(entries) {
 		if !strings.HasPrefix(entry.Name(), "gemini-client-error-Turn.run-") {
 			continue
 		}
-		if info, err := entry.Info(); err != nil || now.Sub(info.ModTime()) > justNow {
+		if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) > justNow || info.ModTime().Before(since.Add(-fileTimeSlack)) {
 			break
 		}
 		report, _ := textfile.ReadBytes(filepath.Join(dir, entry.Name()), maxReport) // Without it, the status is enough.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"time"
@@ -32,6 +33,8 @@ type feed struct {
 	beforeLaunch bool
 	// transcripts is keyed by subagent. It holds the main transcript and those of subagents that are ending.
 	transcripts map[string]*transcript
+	// earlier has every main transcript so far, by path. A resumed Gemini CLI leaves its own and comes back to it.
+	earlier map[string]*transcript
 }
 
 type observedEvent struct {
@@ -104,6 +107,8 @@ func (f *feed) followTranscript(e protocol.Event) {
 	t := &transcript{path: e.Path}
 	if e.Subagent == "" {
 		t.offset = max(host.FileSize(e.Path)-maxBacklog, 0)
+		t = cmp.Or(f.earlier[e.Path], t)
+		f.earlier[e.Path] = t
 	}
 	f.transcripts[e.Subagent] = t
 }

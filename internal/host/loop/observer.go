@@ -34,7 +34,7 @@ type observer struct {
 
 func newObserver(l *launch) *observer {
 	now := l.Clock().Wall
-	o := &observer{launch: l, origin: now, feed: feed{launch: l.files, began: now, transcripts: map[string]*transcript{}}}
+	o := &observer{launch: l, origin: now, feed: feed{launch: l.files, began: now, transcripts: map[string]*transcript{}, earlier: map[string]*transcript{}}}
 	o.feed.reader, _ = l.launcher.(agent.TranscriptReader)
 	if run, err := l.currentRun(); err == nil {
 		o.feed.run, o.feed.offset = run, host.FileSize(run.Journal().Path)
