@@ -72,6 +72,8 @@ func (h journalHistory) read(e storedEvent) []Entry {
 			return nil // The command that took the note is an entry.
 		}
 		entry.Kind = FromPerson
+	case protocol.Sent:
+		entry.Kind = FromPerson // An approval has no text, and is left out below.
 	case protocol.Verified:
 		entry.Kind, entry.Text = FromMachine, "reanchor ran `"+e.Name+"`\n"
 		entry.SetExit(e.Exit)

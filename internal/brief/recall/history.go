@@ -163,7 +163,8 @@ func (s *scan) needsEvent(e protocol.Event) bool {
 		return false
 	}
 	inNoTranscript := e.Kind == protocol.Launched || e.Kind == protocol.Verified || e.Kind == protocol.Noted
-	return inNoTranscript || !s.covered[conversation{e.Session, e.Subagent}]
+	isSent := e.Kind == protocol.Sent // A transcript has it at most as a hook's text, and not as the person's.
+	return inNoTranscript || isSent || !s.covered[conversation{e.Session, e.Subagent}]
 }
 
 func (s *scan) records(from transcript, entries iter.Seq2[agent.Entry, error]) iter.Seq[record] {

@@ -376,3 +376,14 @@ func TestATranscriptThatWasCutShortIsNamed(t *testing.T) {
 		fixture.WantText(t, r.search("rates").Text(time.Now()), "rates one", want)
 	}
 }
+
+func TestAMessageFromAnotherTerminalIsFoundAsThePersons(t *testing.T) {
+	r := newRun(t)
+	r.prompt("fix the parser")
+	r.record(event.SentMessage("m1", "use net/url", ""))
+	found := r.search("net/url")
+	r.want(found, "use net/url")
+	if typed := r.search("parser").Results[0]; len(found.Results) > 0 && found.Results[0].Who != typed.Who {
+		t.Errorf("the message is from %q, and a typed prompt from %q", found.Results[0].Who, typed.Who)
+	}
+}
