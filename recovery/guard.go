@@ -154,7 +154,7 @@ func whyHeld(input approval.Input, steps []approval.Step, fault error) string {
 		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(fault, errors.New("the journal has lost its start")))
 	}
 	for _, step := range steps {
-		if ban := input.Words().UnreadBan(step); ban != "" {
+		if ban := input.UnreadBan(step); ban != "" {
 			return "the user has just said " + quoteWords(ban)
 		}
 	}

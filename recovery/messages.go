@@ -89,8 +89,8 @@ func continueWithInputs(c call) (result outcome) {
 		result.events = beginTurn(c, c.log.state(), false).events // A turn of a /goal that called no tool.
 	}
 	// The person had not seen this question when they wrote, so it stays open.
-	if said := c.reported(protocol.TurnEnded).Text; english.Asking(said) == english.Asks {
-		result.events = append(result.events, event.Asked(english.ClosingQuestion(said)))
+	if question, ask := english.ClosingQuestion(c.reported(protocol.TurnEnded).Text); ask == english.Asks {
+		result.events = append(result.events, event.Asked(question))
 	}
 	result.delivery = asSendBack
 	return result

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -90,7 +89,12 @@ func (w controlEscaper) Write(value []byte) (int, error) {
 	return len(value), err
 }
 
-func firstArg(args []string) string { return cmp.Or(args[:min(len(args), 1)]...) }
+func firstArg(args []string) string {
+	if len(args) == 0 {
+		return ""
+	}
+	return args[0]
+}
 
 // findRun finds the run that args name, or the default one.
 func findRun(args []string) (store.Run, error) {

@@ -3,14 +3,13 @@ package report
 import (
 	"cmp"
 	"context"
-	"runtime"
-	"sync"
 	"time"
 
 	"reanchor/internal/brief"
 	"reanchor/internal/store"
 	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/store/state"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
 )
@@ -132,16 +131,9 @@ func (r Row) verdict() string {
 	return r.State
 }
 
-// inParallel calls do with each number below count, on as many goroutines as there are cores.
+// inParallel passes a panic on, because a view that silently lacks a run would mislead.
 func inParallel(count int, do func(i int)) {
-	var workers sync.WaitGroup
-	cores := runtime.NumCPU()
-	for first := range min(cores, count) {
-		workers.Go(func() {
-			for i := first; i < count; i += cores {
-				do(i)
-			}
-		})
+	if err := fsutil.InParallel(count, do); err != nil {
+		panic(err)
 	}
-	workers.Wait()
 }

@@ -9,10 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
@@ -86,16 +84,10 @@ func (s StateDir) List() ([]Entry, error) {
 		return nil, fmt.Errorf("cannot list the runs: %w", err)
 	}
 	dirs = slices.DeleteFunc(dirs, func(dir fs.DirEntry) bool { return !dir.IsDir() })
-	entries, cores := make([]Entry, len(dirs)), runtime.NumCPU()
-	var readers sync.WaitGroup
-	for first := range min(cores, len(dirs)) {
-		readers.Go(func() {
-			for i := first; i < len(dirs); i += cores {
-				entries[i] = readEntry(Run{filepath.Join(s.runsDir(), dirs[i].Name())})
-			}
-		})
-	}
-	readers.Wait()
+	entries := make([]Entry, len(dirs))
+	_ = fsutil.InParallel(len(dirs), func(i int) { // readEntry recovers from a panic itself.
+		entries[i] = readEntry(Run{filepath.Join(s.runsDir(), dirs[i].Name())})
+	})
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return errors.Is(e.Err, fs.ErrNotExist) })
 	slices.SortFunc(entries, newestFirst)
 	return entries, nil
@@ -105,7 +97,7 @@ func newestFirst(a, b Entry) int { return b.Updated.Compare(a.Updated) }
 
 func readEntry(run Run) (entry Entry) {
 	defer func() {
-		// No caller can recover from a panic on this goroutine, and a crashed hook blocks the agent.
+		// One run that cannot be read must not hide the others.
 		if cause := recover(); cause != nil {
 			entry = Entry{run, &state.Current{}, fmt.Errorf("internal error: %v", cause)}
 		}

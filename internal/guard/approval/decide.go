@@ -63,7 +63,7 @@ func Decide(in Input, step Step) Verdict {
 		return Forbid
 	case in.Mode == config.GuardOff && step.Action != protocol.Edit:
 		return Pass
-	case in.HasUnread && in.Words().UnreadBan(step) != "":
+	case in.UnreadBan(step) != "":
 		return Hold
 	case revoked == 0 && slices.ContainsFunc(in.Allow, func(grant protocol.Step) bool { return step.matches(grant, Covers) }):
 		return Pass
@@ -109,4 +109,14 @@ func (in Input) grantApplies(g state.Grant, step Step) bool {
 		return step.matches(g.Step, Covers)
 	}
 	return step.matches(g.Step, CoversWithEveryday)
+}
+
+// UnreadBan is like Words.Ban, for the messages that the agent has not received, and so could not obey.
+func (in Input) UnreadBan(step Step) string {
+	if !in.HasUnread {
+		return ""
+	}
+	w := in.Words()
+	w.messages = slices.DeleteFunc(slices.Clone(w.messages), func(m message) bool { return !m.IsUnread() })
+	return w.Ban(step)
 }

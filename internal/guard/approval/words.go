@@ -55,12 +55,6 @@ func (w Words) Ban(step Step) string {
 	return ""
 }
 
-// UnreadBan is like Ban, for the messages that the agent has not received, and so could not obey.
-func (w Words) UnreadBan(step Step) string {
-	w.messages = slices.DeleteFunc(slices.Clone(w.messages), func(m message) bool { return !m.IsUnread() })
-	return w.Ban(step)
-}
-
 // withDigest returns the requests of the message that gave a grant. found is false if that was withdrawn or rewound.
 func (w Words) withDigest(digest string) (requests []english.Request, found bool) {
 	if digest == "" { // No message gave it.

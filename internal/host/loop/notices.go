@@ -67,8 +67,8 @@ func finalNotice(s *state.State, end policy.Decision) notify.Event {
 	case needsAnswer:
 		notice = policy.QuestionNotice(question)
 	}
-	if question := cmp.Or(putAside, question); question != "" && notice.Question == "" {
-		notice.Text, notice.Question = notice.Text+"; "+policy.QuestionNotice(question).Text, question
+	if open := cmp.Or(putAside, question); open != "" && notice.Question == "" {
+		notice.Text, notice.Question = notice.Text+"; "+policy.QuestionNotice(open).Text, open
 	}
 	if len(s.Unread) > 0 {
 		notice.Text += "\nSomething that you sent did not reach the agent, and is kept for the next resume."

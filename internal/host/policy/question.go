@@ -20,9 +20,10 @@ type question struct {
 
 func questionIn(lastMessage string) question {
 	const shownOfDoubt = 300
-	q := question{ask: english.Asking(lastMessage)}
+	closing, ask := english.ClosingQuestion(lastMessage)
+	q := question{ask: ask}
 	if q.mayWait() {
-		q.text = cmp.Or(english.ClosingQuestion(lastMessage), text.Tail(lastMessage, shownOfDoubt))
+		q.text = cmp.Or(closing, text.Tail(lastMessage, shownOfDoubt))
 	}
 	return q
 }

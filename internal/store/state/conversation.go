@@ -318,7 +318,7 @@ func (o *Objective) endTurn(lastMessage string) {
 		}
 	}
 	// An offer lasts only until the next stop, and never replaces a question that needs an answer.
-	if ask := english.Asking(lastMessage); ask == english.Asks || o.Question == "" || o.IsOffer {
-		o.Question, o.IsOffer, o.WentOn = english.ClosingQuestion(lastMessage), ask == english.Offers, false
+	if question, ask := english.ClosingQuestion(lastMessage); ask == english.Asks || o.Question == "" || o.IsOffer {
+		o.Question, o.IsOffer, o.WentOn = question, ask == english.Offers, false
 	}
 }

@@ -19,13 +19,14 @@ const (
 func Asking(message string) Ask { return strongestAsk(readAsks(message)) }
 
 // ClosingQuestion returns what an agent's last message asks or offers, in at most MaxQuestion bytes. The question
-// comes first and its options follow, wherever they stood. It is empty unless Asking returns Offers or Asks.
-func ClosingQuestion(message string) string {
+// comes first and its options follow, wherever they stood. It is empty unless ask, as from Asking, is Offers or Asks.
+func ClosingQuestion(message string) (question string, ask Ask) {
 	blocks := readAsks(message)
-	if strongestAsk(blocks) < Offers {
-		return ""
+	ask = strongestAsk(blocks)
+	if ask < Offers {
+		return "", ask
 	}
-	return fitQuestion(questionWithOptions(blocks))
+	return fitQuestion(questionWithOptions(blocks)), ask
 }
 
 func strongestAsk(blocks []block) (ask Ask) {

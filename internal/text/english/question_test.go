@@ -132,7 +132,7 @@ func TestOptionsAreKeptOnEitherSideOfTheQuestion(t *testing.T) {
 	} {
 		want := question + "\n\n" + options
 		for _, message := range []string{report + want, report + options + "\n\n" + question} {
-			if got := ClosingQuestion(message); got != want {
+			if got, _ := ClosingQuestion(message); got != want {
 				t.Errorf("ClosingQuestion(%q) = %q", message, got)
 			}
 		}
@@ -146,7 +146,7 @@ func TestClosingQuestionLeavesOutTheReport(t *testing.T) {
 		"Should I drop it?\n\n## Log\n\n- one\n\nWhich port do you want?":         "Should I drop it?\n\nWhich port do you want?",
 		"I looked.\n\nIt drops a table. Please confirm.\n\nI'll wait until then.": "It drops a table. Please confirm.\n\nI'll wait until then.",
 	} {
-		if got := ClosingQuestion(message); got != want {
+		if got, _ := ClosingQuestion(message); got != want {
 			t.Errorf("ClosingQuestion(%q) = %q, want %q", message, got, want)
 		}
 	}
@@ -159,7 +159,7 @@ func TestALongQuestionKeepsItselfAndItsOptions(t *testing.T) {
 		for i := range count {
 			message += fmt.Sprintf("%d. store%d. %s\n   - %s\n", i+1, i+1, filler, filler)
 		}
-		got := ClosingQuestion(message + "\nAnd should I keep the old one?")
+		got, _ := ClosingQuestion(message + "\nAnd should I keep the old one?")
 		complete := strings.Contains(got[:250], "Which do you want?") && strings.Contains(got, "keep the old one?")
 		if !complete || !strings.Contains(got, fmt.Sprintf("store%d.", kept)) || len(got) > MaxQuestion {
 			t.Errorf("with %d options, got %d bytes: %s", count, len(got), got)
@@ -189,8 +189,8 @@ func FuzzClosingQuestion(f *testing.F) {
 		f.Add(message)
 	}
 	f.Fuzz(func(t *testing.T, message string) {
-		question, ask := ClosingQuestion(message), Asking(message)
-		if (question != "") != (ask >= Offers) || len(question) > MaxQuestion || utf8.ValidString(message) && !utf8.ValidString(question) {
+		question, ask := ClosingQuestion(message)
+		if ask != Asking(message) || (question != "") != (ask >= Offers) || len(question) > MaxQuestion || utf8.ValidString(message) && !utf8.ValidString(question) {
 			t.Errorf("Asking = %d, ClosingQuestion = %q", ask, question)
 		}
 	})

@@ -50,7 +50,7 @@ func IsReply(message, agentMessage string) bool {
 	if length > long || strings.HasPrefix(message, "/") {
 		return false
 	}
-	if ClosingQuestion(agentMessage) != "" {
+	if Asking(agentMessage) >= Offers {
 		return true
 	}
 	if BareContinue(message) {
