@@ -72,8 +72,11 @@ func run(options Options, start starter) (int, error) {
 	if err != nil {
 		return status, err
 	}
-	if j.invocation.Passthrough || j.triedShims != nil {
+	if j.triedShims != nil {
 		return j.execAgent()
+	}
+	if j.invocation.Passthrough || j.helpShowsNoConversation() {
+		return j.passThrough()
 	}
 	host.Warn(slices.Concat(warnings, flagWarnings, j.approvalWarnings())...)
 	if settings.Continue {

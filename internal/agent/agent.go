@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"reanchor/internal/agent/argv"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -19,6 +20,8 @@ const StopTimeout = 24 * time.Hour
 type Adapter interface {
 	Launcher
 	Dialect
+	// Unrecognized returns the arguments that may start no conversation in a later release of the agent.
+	Unrecognized(args []string) argv.Unrecognized
 	// ProcessSignature returns what distinguishes the agent's own processes from those of its commands.
 	ProcessSignature() procs.ProcessSignature
 	// OfflineSetup returns settings with which the agent talks to the scripted model at modelURL,
@@ -81,6 +84,9 @@ type Continuation struct {
 	// OmitOutputFlags leaves out the flags that format or store the run's result, for a session that
 	// does not produce that result.
 	OmitOutputFlags bool
+	// WasPrompt, if set, reports whether the agent has taken a text for a prompt. That tells the
+	// prompt among the arguments from the value of a flag that we do not know.
+	WasPrompt func(text string) bool
 }
 
 // Usage is how full a context is. An unknown value is zero.
@@ -93,7 +99,8 @@ type Usage struct {
 
 // Invocation is what an agent's arguments ask for.
 type Invocation struct {
-	// Passthrough is set when no conversation starts, as with `--version` or `login`.
+	// Passthrough is set when no conversation starts, as with `--version` or `login`. Together with
+	// HooksOff, it means that conversations run where our hooks cannot be added.
 	Passthrough bool
 	Headless    bool
 	Prompt      string

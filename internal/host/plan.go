@@ -114,9 +114,9 @@ func Continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 	transcript := s.Context(s.Session, "").Transcript
 	transcriptGone := transcript != "" && FileSize(transcript) == 0 // One that was never named may still exist.
 	if !fresh && !diedBeforeFreshSession && !transcriptGone {
-		return agent.Continuation{Session: s.Session, Prompt: prompt}
+		return agent.Continuation{Session: s.Session, Prompt: prompt, WasPrompt: s.WasPrompt}
 	}
-	next := agent.Continuation{Prompt: prompt}
+	next := agent.Continuation{Prompt: prompt, WasPrompt: s.WasPrompt}
 	if s.PursuingGoal && prompt != "" {
 		next.Goal = s.Objective.Goal
 	}

@@ -11,7 +11,7 @@ type Syntax struct {
 	Short ShortStyle
 	// Aliases maps short flags and abbreviated subcommands to their full names.
 	Aliases map[string]string
-	// Arity returns the arity of any flag, known or not, where it follows subcommand.
+	// Arity returns the arity of a flag where it follows subcommand.
 	Arity func(subcommand, flag string) Arity
 	// Subcommands lists the subcommands of each command. The program itself has the key "".
 	Subcommands map[string][]string
@@ -19,6 +19,10 @@ type Syntax struct {
 	SubcommandAfterOperand bool
 	// JoinAfterDashes is set if all the words after "--" make a single operand.
 	JoinAfterDashes bool
+	// Prompt returns the prompt that a line gives, or "".
+	Prompt func(Line) string
+	// IsOperand, if set, picks words that are not the value of an Unknown flag before them.
+	IsOperand func(before Line, word string) bool
 }
 
 // ShortStyle is the meaning of a word that has one dash and several letters, such as -abc.
@@ -42,6 +46,7 @@ const (
 	Required           // the next word, whatever it is
 	List               // all words up to the next flag
 	RequiredList       // the next word, whatever it is, and then all words up to the next flag
+	Unknown            // the next word, unless it is a flag, a subcommand or the prompt
 )
 
 type Line struct {
@@ -58,10 +63,41 @@ type Flag struct {
 	Words      []string
 	Index      int    // of its first word in the arguments
 	Subcommand string // the subcommand that came before it
+	IsUnknown  bool
 }
 
 // Parse splits args, which do not include the program's name.
-func (s Syntax) Parse(args []string) Line {
+func (s Syntax) Parse(args []string) Line { return s.ParseKnowing(args, nil) }
+
+// ParseKnowing is Parse for arguments with which the agent has already run. wasPrompt, if set,
+// reports whether the agent took a text for a prompt.
+//
+// The word after an Unknown flag is its value, unless the agent took it for the prompt or nothing else can be the
+// prompt. Even then, a single word is a value if the agent is known not to have taken it for the prompt.
+func (s Syntax) ParseKnowing(args []string, wasPrompt func(string) bool) Line {
+	line := s.parse(args, -1)
+	var likeliest *Line
+	for _, flag := range line.Flags {
+		if !flag.IsUnknown || len(flag.Words) == 1 {
+			continue
+		}
+		other := s.parse(args, flag.Index)
+		prompt := s.Prompt(other)
+		isPhrase := len(strings.Fields(prompt)) > 1
+		switch {
+		case prompt == s.Prompt(line):
+		case wasPrompt != nil && wasPrompt(prompt):
+			return other
+		case s.Prompt(line) != "":
+		case isPhrase, wasPrompt == nil && (likeliest == nil || len(strings.Fields(s.Prompt(*likeliest))) == 1):
+			likeliest = &other
+		}
+	}
+	return *cmp.Or(likeliest, &line)
+}
+
+// parse gives no value to the Unknown flag at the index valueless.
+func (s Syntax) parse(args []string, valueless int) Line {
 	var line Line
 	for i := 0; i < len(args); i++ {
 		word, rest := args[i], args[i+1:]
@@ -78,7 +114,11 @@ func (s Syntax) Parse(args []string) Line {
 				line.Flags = append(line.Flags, flag)
 			}
 			last := &line.Flags[len(line.Flags)-1]
-			i += last.takeValues(s.Arity(line.Subcommand, last.Name), rest)
+			arity := s.Arity(line.Subcommand, last.Name)
+			last.IsUnknown = arity == Unknown
+			if !last.IsUnknown || i != valueless && len(rest) > 0 && s.mayBeValue(line, rest[0]) {
+				i += last.takeValues(arity, rest)
+			}
 		case s.isSubcommand(line, word):
 			line.Subcommand = strings.TrimSpace(line.Subcommand + " " + s.fullName(word))
 		default:
@@ -96,6 +136,12 @@ func (s Syntax) fullName(name string) string { return cmp.Or(s.Aliases[name], na
 func (s Syntax) isSubcommand(before Line, word string) bool {
 	allowed := len(before.Operands) == 0 || s.SubcommandAfterOperand
 	return allowed && slices.Contains(s.Subcommands[before.Subcommand], s.fullName(word))
+}
+
+// mayBeValue reports whether word may belong to an Unknown flag. A lone dash stands for a prompt on standard input.
+func (s Syntax) mayBeValue(before Line, word string) bool {
+	isOperand := word == "-" || s.IsOperand != nil && s.IsOperand(before, word)
+	return !isOperand && !s.isSubcommand(before, word)
 }
 
 // split returns the flags in one word, of which there is at least one, with any attached value.
@@ -119,7 +165,7 @@ func (s Syntax) splitUpToValue(subcommand, word string) []Flag {
 	var flags []Flag
 	for i := 1; i < len(word); i++ {
 		name, rest := "-"+word[i:i+1], word[i+1:]
-		if rest != "" && s.Arity(subcommand, s.fullName(name)) != None {
+		if arity := s.Arity(subcommand, s.fullName(name)); rest != "" && arity != None && arity != Unknown {
 			return append(flags, s.newFlag(name+rest, name, rest))
 		}
 		flags = append(flags, s.newFlag(name, name))
@@ -164,6 +210,14 @@ func (f Flag) Value() string {
 		return ""
 	}
 	return f.Values[0]
+}
+
+// FirstOperand returns "" if there is none.
+func (l Line) FirstOperand() string {
+	if len(l.Operands) == 0 {
+		return ""
+	}
+	return l.Operands[0]
 }
 
 // Uses returns every use of the named flags, in the order of the command line.

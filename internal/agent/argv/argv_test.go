@@ -36,3 +36,50 @@ func TestParse(t *testing.T) {
 		}
 	}
 }
+
+func TestNoConversation(t *testing.T) {
+	const commander = `Options:
+  --dump-keys     Print the key bindings
+                  and exit
+  --once          Answer one prompt and exit
+
+Commands:
+  team|teams [options]   Manage teams, or
+                         rename one
+`
+	const clap = `Commands:
+  share  Share a session [aliases: sh, publish]
+
+Arguments:
+  prompt
+          The prompt
+
+Options:
+      --dump-keys
+          Show the key bindings, then exit
+`
+	const yargs = "Commands:\r\n  tool share <id>  Share it\r\n  tool [query..]   Start  [default]\r\n\r\nOptions:\r\n" +
+		"  -k, --dump-keys  List the keys and exit.  [boolean]\r\n      --thinking   Show thinking blocks\r\n"
+	syntax := Syntax{Arity: func(_, _ string) Arity { return Unknown }, Prompt: Line.FirstOperand}
+	for _, test := range []struct{ help, args, want string }{
+		{commander, "teams list", "teams"},
+		{commander, "--new team list", "team"},
+		{commander, "rename", ""},
+		{commander, "--dump-keys", "--dump-keys"},
+		{commander, "--dump-keys hello", ""},
+		{commander, "--once", ""},
+		{clap, "publish", "publish"},
+		{clap, "prompt", ""},
+		{clap, "--dump-keys", "--dump-keys"},
+		{yargs, "share 7", "share"},
+		{yargs, "tool", ""},
+		{yargs, "--dump-keys", "--dump-keys"},
+		{yargs, "--thinking", ""},
+		{"", "share", ""},
+	} {
+		unrecognized := syntax.Unrecognized(syntax.Parse(strings.Fields(test.args)))
+		if got := unrecognized.NoConversation("tool", test.help); got != test.want {
+			t.Errorf("%s: got %q, want %q, with the help\n%s", test.args, got, test.want, test.help)
+		}
+	}
+}

@@ -8,7 +8,7 @@ import (
 	"reanchor/internal/agent/argv"
 )
 
-// syntax describes the command line of Claude Code 2.1.328, with the flags that `claude --help` hides.
+// syntax describes the command line of Claude Code 2.1.358, with the flags that `claude --help` hides.
 func syntax() argv.Syntax {
 	return argv.Syntax{
 		Short: argv.ClusterOrValue,
@@ -17,6 +17,8 @@ func syntax() argv.Syntax {
 			"-c": "--continue", "-d": "--debug", "-d2e": "--debug-to-stderr", "-h": "--help", "-n": "--name",
 			"-p": "--print", "-r": "--resume", "-v": "--version", "-w": "--worktree",
 		},
+		Prompt:    argv.Line.FirstOperand,
+		IsOperand: func(before argv.Line, word string) bool { return len(before.Operands) == 0 && isSubcommand(word) },
 	}
 }
 
@@ -29,28 +31,37 @@ func arity(_, flag string) argv.Arity {
 	case "--cloud", "--debug", "--from-pr", "--prompt-suggestions", "--rc", "--remote",
 		"--remote-control", "--resume", "--teleport", "--worktree":
 		return argv.Optional
-	case "--advisor", "--agent", "--agent-color", "--agent-id", "--agent-name", "--agent-type",
-		"--agents", "--append-subagent-system-prompt", "--append-subagent-system-prompt-file",
-		"--append-system-prompt", "--append-system-prompt-file", "--autocompact", "--debug-file",
-		"--effort", "--environment", "--fallback-model", "--fast-mode", "--input-format",
-		"--json-schema", "--managed-settings", "--max-budget-usd", "--max-thinking-tokens",
-		"--max-turns", "--model", "--name", "--output-format", "--parent-session-id",
-		"--permission-mode", "--permission-prompt-tool", "--permission-prompts",
-		"--plan-mode-instructions", "--plugin-dir", "--plugin-dir-no-mcp", "--plugin-url",
-		"--prefill", "--project-config-root", "--remote-control-session-name-prefix",
-		"--resume-drops-turn", "--resume-session-at", "--rewind-files", "--sdk-url", "--session-id",
-		"--setting-sources", "--settings", "--system-prompt", "--system-prompt-file",
-		"--system-prompt-snapshot", "--task-budget", "--team-name", "--teammate-mode", "--thinking",
-		"--thinking-display", "--workload":
+	case "--advisor", "--agent", "--agent-color", "--agent-id", "--agent-name", "--agent-type", "--agents",
+		"--append-subagent-system-prompt", "--append-subagent-system-prompt-file", "--append-system-prompt",
+		"--append-system-prompt-file", "--attach-serve", "--autocompact", "--client-data-url", "--correlation-id",
+		"--debug-file", "--deep-link-last-fetch", "--deep-link-repo", "--effort", "--environment", "--fallback-model",
+		"--fast-mode", "--forward-home-settings", "--inherit-permission-mode", "--initialize-fields", "--input-format",
+		"--instruction-dirs", "--json-schema", "--launch-model-request", "--lead-shell-folder", "--lead-verify-key",
+		"--managed-settings", "--max-budget-usd", "--max-thinking-tokens", "--max-turns", "--messaging-socket-path",
+		"--model", "--name", "--on-branch", "--output-format", "--parent-session-id", "--permission-mode",
+		"--permission-prompt-tool", "--permission-prompts", "--plan-mode-instructions", "--plugin-dir",
+		"--plugin-dir-no-mcp", "--plugin-url", "--pool", "--prefill", "--proactivity", "--project-config-root", "--ref",
+		"--remote-control-session-name-prefix", "--resume-drops-turn", "--resume-session-at", "--rewind-files",
+		"--runner-declares", "--sdk-url", "--session-began-as-copy", "--session-id", "--setting-sources", "--settings",
+		"--system-prompt", "--system-prompt-file", "--system-prompt-snapshot", "--task-budget", "--team-name",
+		"--teammate-mode", "--thinking", "--thinking-display", "--tree-ready-file", "--watch-artifact",
+		"--watch-artifact-no-autoreact", "--workload":
 		return argv.Required
+	case "--allow-account-switch", "--allow-dangerously-skip-permissions", "--ax-screen-reader", "--background", "--bare",
+		"--bg", "--brief", "--chrome", "--continue", "--dangerously-skip-permissions", "--debug-to-stderr", "--desktop",
+		"--disable-slash-commands", "--exclude-dynamic-system-prompt-sections", "--fork-session", "--forward-subagent-text",
+		"--help", "--ide", "--include-hook-events", "--include-partial-messages", "--init-only", "--no-chrome",
+		"--no-session-persistence", "--print", "--replay-user-messages", "--reply-on-resume", "--restricted", "--safe-mode",
+		"--strict-mcp-config", "--tmux", "--verbose", "--version":
+		return argv.None
 	}
-	return argv.None
+	return argv.Unknown
 }
 
 // isSubcommand is applied to the first operand, because Claude Code finds a subcommand even after "--".
 func isSubcommand(word string) bool {
 	switch word {
-	case "agents", "attach", "auth", "auto-mode", "daemon", "doctor", "gateway", "import", "install",
+	case "accept-program", "agents", "attach", "auth", "auto-mode", "daemon", "doctor", "gateway", "import", "install",
 		"kill", "logs", "mcp", "plugin", "plugins", "project", "purge", "rc", "remote-control",
 		"respawn", "rm", "sandbox", "setup-token", "stop", "ultrareview", "update", "upgrade":
 		return true
@@ -68,10 +79,7 @@ func lastValue(line argv.Line, flag string) string {
 func (Adapter) Inspect(args []string) agent.Invocation {
 	line := syntax().Parse(args)
 	headless := line.Has("--print")
-	var first string
-	if len(line.Operands) > 0 {
-		first = line.Operands[0]
-	}
+	first := line.FirstOperand()
 	// With --print there are no subcommands: `claude -p doctor` is a prompt.
 	if line.Has("--help", "--version") || isSubcommand(first) && !headless {
 		return agent.Invocation{Passthrough: true}
@@ -89,6 +97,13 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 		invocation.Session = strings.ToLower(id)
 	}
 	return invocation
+}
+
+func (Adapter) Unrecognized(args []string) argv.Unrecognized {
+	if line := syntax().Parse(args); !line.Has("--print") {
+		return syntax().Unrecognized(line)
+	}
+	return argv.Unrecognized{}
 }
 
 // hooksOffFlag returns the flag that disables hooks, or that moves the conversation out of this launch.
@@ -137,7 +152,7 @@ func (Adapter) Continue(args []string, next agent.Continuation) []string {
 	if next.OmitOutputFlags {
 		dropped = append(dropped, "--json-schema")
 	}
-	line := syntax().Parse(args)
+	line := syntax().ParseKnowing(args, next.WasPrompt)
 	kept := line.WordsWithout(dropped...)
 	if next.Headless && !line.Has("--print") {
 		kept = append(kept, "--print")

@@ -27,6 +27,13 @@ func syntax() argv.Syntax {
 			},
 		},
 		SubcommandAfterOperand: true,
+		Prompt: func(line argv.Line) string {
+			_, prompt := sessionAndPrompt(line)
+			return prompt
+		},
+		IsOperand: func(before argv.Line, word string) bool {
+			return takesSession(before) && len(before.Operands) == 0 && isThreadID(word)
+		},
 	}
 }
 
@@ -36,12 +43,18 @@ func arity(subcommand, flag string) argv.Arity {
 	}
 	switch flag {
 	case "--add-dir", "--ask-for-approval", "--base", "--cd", "--color", "--commit", "--config",
-		"--cyber-access-program", "--disable", "--enable", "--image", "--local-provider", "--model",
+		"--cyber-access-program", "--disable", "--enable", "--env", "--image", "--local-provider", "--model",
 		"--output-last-message", "--output-schema", "--profile", "--remote", "--remote-auth-token-env",
 		"--sandbox", "--thread-source", "--title":
 		return argv.Required
+	case "--all", "--approve-for-me", "--cloud", "--dangerously-bypass-approvals-and-sandbox",
+		"--dangerously-bypass-hook-trust", "--ephemeral", "--experimental-json", "--full-auto", "--help", "--ignore-rules",
+		"--ignore-user-config", "--include-non-interactive", "--json", "--last", "--no-alt-screen", "--no-daemon", "--oss",
+		"--search", "--skip-git-repo-check", "--strict-config", "--trust", "--uncommitted", "--version", "--worktree",
+		"--yolo":
+		return argv.None
 	}
-	return argv.None
+	return argv.Unknown
 }
 
 func isHeadless(line argv.Line) bool {
@@ -50,8 +63,11 @@ func isHeadless(line argv.Line) bool {
 
 func (Adapter) Inspect(args []string) agent.Invocation {
 	line := syntax().Parse(args)
-	if line.Has("--help", "--version") {
+	switch {
+	case line.Has("--help", "--version"), !startsConversation(line):
 		return agent.Invocation{Passthrough: true}
+	case line.Has("--cloud"): // Codex refuses to start there with our hooks.
+		return agent.Invocation{Passthrough: true, HooksOff: "--cloud"}
 	}
 	invocation := agent.Invocation{
 		Headless:   isHeadless(line),
@@ -61,24 +77,38 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 		NoRestart:  noRestartFlag(line),
 		ChoosesDir: line.Has("--cd"),
 	}
-	operands := line.Operands
-	switch line.Subcommand {
-	case "", "exec", "review", "exec review":
-	case "resume", "fork", "exec resume", "exec fork":
-		// The first operand is the session's id or name, but after --last a lone operand is the prompt.
-		if len(operands) > 1 || len(operands) == 1 && !line.Has("--last") {
-			if isThreadID(operands[0]) {
-				invocation.Session = strings.ToLower(operands[0])
-			}
-			operands = operands[1:]
-		}
-	default:
-		return agent.Invocation{Passthrough: true}
+	session, prompt := sessionAndPrompt(line)
+	if isThreadID(session) {
+		invocation.Session = strings.ToLower(session)
 	}
-	if len(operands) > 0 && operands[0] != "-" {
-		invocation.Prompt = operands[0]
+	if prompt != "-" {
+		invocation.Prompt = prompt
 	}
 	return invocation
+}
+
+func startsConversation(line argv.Line) bool {
+	return takesSession(line) || slices.Contains([]string{"", "exec", "review", "exec review"}, line.Subcommand)
+}
+
+func takesSession(line argv.Line) bool {
+	return slices.Contains([]string{"resume", "fork", "exec resume", "exec fork"}, line.Subcommand)
+}
+
+// sessionAndPrompt reads the operands. The first is a session's id or name if the subcommand takes
+// one, but after --last a lone operand is the prompt.
+func sessionAndPrompt(line argv.Line) (session, prompt string) {
+	if takesSession(line) && (len(line.Operands) > 1 || len(line.Operands) == 1 && !line.Has("--last")) {
+		session, line.Operands = line.Operands[0], line.Operands[1:]
+	}
+	return session, line.FirstOperand()
+}
+
+func (Adapter) Unrecognized(args []string) argv.Unrecognized {
+	if line := syntax().Parse(args); line.Subcommand == "" || line.Subcommand == "exec" {
+		return syntax().Unrecognized(line)
+	}
+	return argv.Unrecognized{}
 }
 
 func noRestartFlag(line argv.Line) string {
@@ -151,7 +181,7 @@ func (Adapter) Continue(args []string, next agent.Continuation) []string {
 	if next.OmitOutputFlags {
 		dropped = append(dropped, "--output-last-message", "--output-schema")
 	}
-	line := syntax().Parse(args)
+	line := syntax().ParseKnowing(args, next.WasPrompt)
 	var root, exec, inner []string
 	if isHeadless(line) || next.Headless {
 		exec = []string{"exec"}

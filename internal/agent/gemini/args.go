@@ -19,20 +19,33 @@ func syntax() argv.Syntax {
 			"-w": "--worktree", "-y": "--yolo",
 		},
 		JoinAfterDashes: true,
+		Prompt:          promptOf,
+		IsOperand:       func(before argv.Line, word string) bool { return len(before.Operands) == 0 && isSubcommand(word) },
 	}
 }
 
-// arity lets an unknown flag take a value, as Gemini's parser does.
 func arity(_, flag string) argv.Arity {
 	switch flag {
 	case "--debug", "--yolo", "--sandbox", "--skip-trust", "--acp", "--experimental-acp", "--screen-reader", "--raw-output",
-		"--accept-raw-output-risk", "--list-extensions", "--list-sessions", "--help", "--version":
+		"--accept-raw-output-risk", "--list-extensions", "--list-models", "--list-sessions", "--help", "--version":
 		return argv.Boolean
+	case "--admin-policy", "--allowed-mcp-server-names", "--allowed-tools", "--approval-mode", "--delete-session",
+		"--extensions", "--include-directories", "--model", "--output-format", "--policy", "--prompt",
+		"--prompt-interactive", "--resume", "--session-file", "--session-id", "--worktree":
+		return argv.Optional
 	}
 	if strings.HasPrefix(flag, "--no-") {
 		return argv.None
 	}
-	return argv.Optional
+	return argv.Unknown
+}
+
+func isSubcommand(word string) bool {
+	return slices.Contains([]string{"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma", "models"}, word)
+}
+
+func promptOf(line argv.Line) string {
+	return cmp.Or(joinedValues(line, "--prompt"), joinedValues(line, "--prompt-interactive"), strings.Join(line.Operands, " "))
 }
 
 // firstEnabled returns the first of the flags that is given with any value but false, or "".
@@ -55,14 +68,13 @@ func joinedValues(line argv.Line, flag string) string {
 
 func (Adapter) Inspect(args []string) agent.Invocation {
 	line := syntax().Parse(args)
-	subcommands := []string{"mcp", "extensions", "extension", "skills", "skill", "hooks", "hook", "gemma"}
-	hasSubcommand := len(line.Operands) > 0 && slices.Contains(subcommands, line.Operands[0])
-	if hasSubcommand || firstEnabled(line, "--help", "--version", "--list-extensions", "--list-sessions", "--delete-session") != "" {
+	onlyReports := firstEnabled(line, "--help", "--version", "--list-extensions", "--list-models", "--list-sessions", "--delete-session") != ""
+	if onlyReports || isSubcommand(line.FirstOperand()) {
 		return agent.Invocation{Passthrough: true}
 	}
 	invocation := agent.Invocation{
 		Headless:      line.Has("--prompt"),
-		Prompt:        cmp.Or(joinedValues(line, "--prompt"), joinedValues(line, "--prompt-interactive"), strings.Join(line.Operands, " ")),
+		Prompt:        promptOf(line),
 		HooksOff:      firstEnabled(line, "--sandbox"),
 		MakesWorktree: firstEnabled(line, "--worktree") != "",
 		OneResult:     joinedValues(line, "--output-format") == "json",
@@ -78,12 +90,16 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 	return invocation
 }
 
+func (Adapter) Unrecognized(args []string) argv.Unrecognized {
+	return syntax().Unrecognized(syntax().Parse(args))
+}
+
 func (a Adapter) Continue(args []string, next agent.Continuation) []string {
 	dropped := []string{"--prompt", "--prompt-interactive", "--resume", "--session-id", "--session-file", "--worktree"}
 	if next.OmitOutputFlags {
 		dropped = append(dropped, "--output-format")
 	}
-	kept := syntax().Parse(args).WordsWithout(dropped...)
+	kept := syntax().ParseKnowing(args, next.WasPrompt).WordsWithout(dropped...)
 	if next.Session != "" {
 		kept = append(kept, "--resume", next.Session)
 	}

@@ -72,6 +72,11 @@ func (s *State) Said() (said []Message) {
 	return said
 }
 
+// WasPrompt reports whether the person's words include a prompt. An agent joins its standard input to that with a line break.
+func (s *State) WasPrompt(prompt string) bool {
+	return slices.ContainsFunc(s.Said(), func(m Message) bool { return strings.Contains("\n"+m.Text+"\n", "\n"+prompt+"\n") })
+}
+
 func (s *State) applyToConversation(e protocol.Event) {
 	s.switchSession(e.Session)
 	s.Objective.apply(e)
