@@ -15,6 +15,7 @@ import (
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/brief"
 	"reanchor/internal/brief/handoff"
+	"reanchor/internal/config"
 	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
@@ -61,6 +62,13 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 	if len(latest.Command) == 0 {
 		return nil, 0, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; "+
 			"launch the agent with its own resume flag", run.Run.ID())
+	}
+	onDisk, _ := config.Load(cmp.Or(latest.Worktree, latest.Dir)) // Its warnings are about settings that this run does not use.
+	if err := onDisk.Refusal(); err != nil {
+		return nil, 0, err
+	}
+	if settings.Unreadable != "" {
+		settings = onDisk // The run had installed hooks and no flags, and its file has been mended since.
 	}
 	if kept := slices.DeleteFunc(slices.Clone(settings.Notify), redact.HasMask); len(kept) < len(settings.Notify) {
 		host.Warnf("a notifier held a secret, which was not stored; give --notify again to have it")

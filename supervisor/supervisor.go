@@ -78,6 +78,9 @@ func run(options Options, start starter) (int, error) {
 	if j.invocation.Passthrough || j.helpShowsNoConversation() {
 		return j.passThrough()
 	}
+	if err := settings.Refusal(); err != nil {
+		return 0, err
+	}
 	host.Warn(slices.Concat(warnings, flagWarnings, j.approvalWarnings())...)
 	if settings.Continue {
 		if unfinished, found := findUnfinishedRun(j); found {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"reanchor/internal/config"
 	"reanchor/internal/report"
 )
 
@@ -33,7 +34,7 @@ actions. With --all it covers every run that is live or was active in the last d
 	flags.StringVar(&f.since, "since", "", "cover the runs that were active since `WHEN`: 12h, 2d, 1w, 22:00, yesterday or a date")
 	flags.BoolVar(&f.markdown, "markdown", false, "print Markdown")
 	flags.BoolVar(&f.html, "html", false, "print one self-contained page, with a chart and the diff")
-	flags.StringVarP(&f.output, "output", "o", "", "write the page of --html to `FILE`")
+	flags.VarP((*config.Path)(&f.output), "output", "o", "write the page of --html to `FILE`")
 	viewCommand(cmd, func(args []string) (view, error) {
 		switch {
 		case f.output != "" && !f.html:

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/work/probe"
@@ -39,7 +40,7 @@ that it can be undone, and it never moves HEAD or writes the index.`,
 	flags.StringVar(&f.run, "run", "", "use the checkpoints of `RUN`, and not of the one that you are in or the latest one here")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "restore without asking")
 	flags.BoolVar(&f.diff, "diff", false, "only show the lines that would change")
-	flags.StringVar(&f.To, "to", "", "write the files under `DIR`, and leave the worktree alone")
+	flags.Var((*config.Path)(&f.To), "to", "write the files under `DIR`, and leave the worktree alone")
 	flags.BoolVar(&f.Delete, "delete", false, "also delete the files that are newer than the checkpoint")
 	flags.BoolVar(&f.Lost, "lost", false, "restore only the files that vanished right after the checkpoint")
 	flags.BoolVar(&f.Staged, "staged", false, "restore the staged versions of files that had been changed again")

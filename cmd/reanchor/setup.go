@@ -175,6 +175,12 @@ func initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for i, file := range *files {
+			(*files)[i], err = fsutil.ExpandHome(file)
+			if err != nil {
+				return err
+			}
+		}
 		root, act := store.Worktree(dir), project.Init
 		if *remove {
 			act = project.Remove

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -16,7 +17,7 @@ import (
 
 // CheckSettings configure the completion check. The zero value has the defaults.
 type CheckSettings struct {
-	Ignore        ListOf[string]      `yaml:"ignore" json:"ignore,omitempty"` // globs of files that are listed but not judged
+	Ignore        ListOf[string]      `yaml:"ignore" json:"ignore,omitempty" items:"paths"` // globs of files that are listed but not judged
 	Disable       ListOf[FindingKind] `yaml:"disable" json:"disable,omitempty"`
 	Patterns      ListOf[Pattern]     `yaml:"patterns" json:"patterns,omitempty"`
 	MaxFileSize   Size                `yaml:"max_file_size" json:"max_file_size,omitempty"`
@@ -28,13 +29,13 @@ type Pattern struct {
 	Match    Regexp         `yaml:"match" json:"match"`
 	Message  string         `yaml:"message" json:"message,omitempty"`
 	Severity string         `yaml:"severity" json:"severity,omitempty" enum:"note,error"`
-	Paths    ListOf[string] `yaml:"paths" json:"paths,omitempty"` // every file if empty
+	Paths    ListOf[string] `yaml:"paths" json:"paths,omitempty" items:"paths"` // every file if empty
 }
 
 // Surface is a sensitive part of a project.
 type Surface struct {
 	Name   string         `yaml:"name" json:"name"`
-	Paths  ListOf[string] `yaml:"paths" json:"paths"`
+	Paths  ListOf[string] `yaml:"paths" json:"paths" items:"paths"`
 	Risk   risk.Level     `yaml:"risk" json:"risk,omitempty"`     // if unset, the words of each path decide
 	Reopen ListOf[string] `yaml:"reopen" json:"reopen,omitempty"` // documents and skills
 	Check  string         `yaml:"check" json:"check,omitempty"`   // proposed, never run
@@ -50,17 +51,6 @@ func RiskSurfaces(surfaces []Surface) []risk.Surface {
 
 // ListOf is a setting that each configuration file adds to.
 type ListOf[T any] []T
-
-// UnmarshalYAML adds a sequence, or a single value.
-func (l *ListOf[T]) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind != yaml.SequenceNode {
-		node = &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{node}}
-	}
-	var items []T
-	err := node.Decode(&items)
-	*l = slices.Concat(*l, items)
-	return err
-}
 
 // FindingKind names a built-in finding that can be disabled.
 type FindingKind string
@@ -104,7 +94,7 @@ func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 	n, err := strconv.ParseFloat(number, 64)
 	n *= float64(int64(1) << shift)
 	if err != nil || !known || n < 1 || n > 1<<60 {
-		return fmt.Errorf("line %d: %q is not a size; write it as in 500KB or 5MB", node.Line, node.Value)
+		return errors.New("it is not a size; write it as in 500KB or 5MB")
 	}
 	*s = Size(n)
 	return nil

@@ -15,14 +15,14 @@ import (
 // Config is every setting. A key has the same name in a file and in the journal.
 //
 // A project's file may set a key that has a `trust` tag only once the file is trusted, or to the
-// tag's value, which is the safe one.
+// tag's value, which is the safe one. The `items` tag of a list says how its items are read (see items.go).
 type Config struct {
 	Name    string `yaml:"-" json:"-"`
 	Goal    string `yaml:"-" json:"-"`
-	Pins    List   `yaml:"pins" json:"-" trust:""`
+	Pins    List   `yaml:"pins" json:"-" trust:"" items:"text"`
 	PTY     string `yaml:"pty" json:"pty" enum:"auto,always,never"`
-	Exclude List   `yaml:"exclude" json:"exclude,omitempty"`
-	Include List   `yaml:"include" json:"include,omitempty" trust:""`
+	Exclude List   `yaml:"exclude" json:"exclude,omitempty" items:"paths"`
+	Include List   `yaml:"include" json:"include,omitempty" trust:"" items:"paths"`
 
 	Unattended bool `yaml:"-" json:"unattended,omitempty"`
 	Detach     bool `yaml:"-" json:"detach,omitempty"`
@@ -47,12 +47,12 @@ type Config struct {
 	KeepGoing bool   `yaml:"-" json:"keep_going,omitempty"`
 	Review    bool   `yaml:"review" json:"review,omitempty" trust:"false"`
 	// Planning replaces the default patterns of planning documents.
-	Planning List    `yaml:"planning" json:"planning,omitempty"`
+	Planning List    `yaml:"planning" json:"planning,omitempty" items:"paths"`
 	Context  Context `yaml:"context" json:"context"`
 	Handoff  Handoff `yaml:"handoff" json:"handoff"`
 
 	Reap     bool     `yaml:"reap" json:"reap,omitempty" trust:"false"`
-	Notify   List     `yaml:"notify" json:"notify,omitempty" trust:""`
+	Notify   List     `yaml:"notify" json:"notify,omitempty" trust:"" items:"text"`
 	KeepRuns Count    `yaml:"keep_runs" json:"keep_runs" trust:""`
 	KeepFor  Duration `yaml:"keep_for" json:"keep_for" trust:""`
 
@@ -62,7 +62,7 @@ type Config struct {
 	Guard   string `yaml:"guard" json:"guard" enum:"on,strict,off" trust:"strict"`
 	Allow   Scopes `yaml:"allow" json:"allow,omitempty" trust:""`
 	Forbid  Scopes `yaml:"forbid" json:"forbid,omitempty"`
-	Protect List   `yaml:"protect" json:"protect,omitempty"`
+	Protect List   `yaml:"protect" json:"protect,omitempty" items:"anywhere"`
 	Rules   Rules  `yaml:"rules" json:"rules,omitempty"`
 
 	Gate          string        `yaml:"gate" json:"gate" enum:"on,strict,report,off" trust:"strict"`
@@ -70,6 +70,10 @@ type Config struct {
 	VerifyTimeout Duration      `yaml:"verify_timeout" json:"verify_timeout"`
 	Check         CheckSettings `yaml:"check" json:"check,omitzero"`
 	Surfaces      []Surface     `yaml:"surfaces" json:"surfaces,omitempty"`
+
+	// Unreadable says why a file's `forbid` or `protect` is not known. No launch may start then, and a session that
+	// has started anyway has every action held.
+	Unreadable string `yaml:"-" json:"unreadable,omitempty"`
 }
 
 // CheckpointLimits bound the disk space of checkpoints. File is a size before compression, and the others after it.

@@ -50,7 +50,6 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestBadFileWarnsOnceAndHidesContents(t *testing.T) {
 	for content, cause := range map[string]string{
 		"exclude: [a":                  "line 1",
-		"pty: sometimes":               `pty cannot be "sometimes"; use one of auto, always, never`,
 		"- a list":                     "expected `key: value` lines",
 		"\nexclude: {a: b}":            "line 2",
 		strings.Repeat("#", maxFile+1): "larger than the limit",
@@ -152,11 +151,15 @@ func FuzzUntrustedConfig(f *testing.F) {
 func TestOnlyATrustedFileTurnsCheckpointsOff(t *testing.T) {
 	for written, want := range map[string]Switch{"off": false, "False": false, "no": false, `"OFF"`: false, "true": true, "On": true} {
 		for _, trusted := range []bool{true, false} {
-			c := Default()
-			notes, err := c.merge("checkpoints: "+written, trusted)
+			root := project(t, "", "checkpoints: "+written)
+			if trusted {
+				_, err := Trust(ProjectFile(root))
+				fixture.Must(t, err)
+			}
+			c, notes := Load(root)
 			isIgnored := !trusted && !bool(want)
-			if err != nil || c.Checkpoints != (want || Switch(isIgnored)) || (len(notes) > 0) != isIgnored {
-				t.Errorf("%s, trusted %t: got %v, %q, %v", written, trusted, c.Checkpoints, notes, err)
+			if c.Checkpoints != (want || Switch(isIgnored)) || (len(notes) > 0) != isIgnored {
+				t.Errorf("%s, trusted %t: got %v, %q", written, trusted, c.Checkpoints, notes)
 			}
 		}
 	}

@@ -1,17 +1,16 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
+
+	"reanchor/internal/sys/fsutil"
 
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v3"
 )
 
 // Flags returns the launch flags, which write into c. Parsing stops at the first word that is not a flag.
@@ -47,7 +46,7 @@ func Flags(c *Config) *pflag.FlagSet {
 	flags.StringVar(&c.Until, "until", c.Until, "keep the agent going until `COMMAND` passes")
 	flags.BoolVar(&c.Fresh, "fresh", c.Fresh,
 		"give each round a new session with only the brief, and move to one before the context is full")
-	flags.StringVar(&c.Tasks, "tasks", c.Tasks, "work through the Markdown checklist in `FILE`, one task a session")
+	flags.Var((*Path)(&c.Tasks), "tasks", "work through the Markdown checklist in `FILE`, one task a session")
 	flags.BoolVar(&c.KeepGoing, "keep-going", c.KeepGoing, "put a blocked or failing task aside, and try the next")
 	flags.BoolVar(&c.Review, "review", c.Review, "end with a fresh session that reviews the diff")
 	flags.Var(&c.MaxRounds, "max-rounds", "end the run after `N` rounds of --until")
@@ -157,51 +156,8 @@ func (n *Count) UnmarshalText(text []byte) error { return setFromText(n, text) }
 // UnmarshalJSON reads a frozen value, which is a number.
 func (n *Count) UnmarshalJSON(data []byte) error { return n.UnmarshalText(data) }
 
-// Duration is a length of time, written as in 90s, 30m, 8h, 1h30m or 7d.
-type Duration time.Duration
-
-func (d *Duration) Set(s string) error {
-	s = strings.ToLower(strings.ReplaceAll(s, " ", ""))
-	var days time.Duration
-	if count, rest, found := strings.Cut(s, "d"); found {
-		if n, err := strconv.ParseUint(count, 10, 16); err == nil {
-			days, s = time.Duration(n)*24*time.Hour, cmp.Or(rest, "0")
-		}
-	}
-	parsed, err := time.ParseDuration(s)
-	if err != nil || parsed < 0 {
-		return errors.New("give a length of time with its unit, as in 90s, 30m or 8h")
-	}
-	*d = Duration(days + parsed)
-	return nil
-}
-
-func (d *Duration) Type() string { return "duration" }
-
-func (d Duration) String() string {
-	if d == 0 {
-		return "0"
-	}
-	return strings.Replace(strings.Replace(time.Duration(d).String(), "m0s", "m", 1), "h0m", "h", 1)
-}
-
-func (d *Duration) UnmarshalText(text []byte) error { return setFromText(d, text) }
-
-func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
-
 // List is a setting that each source adds to, so that a project cannot drop what the user listed.
 type List []string
-
-// UnmarshalYAML adds a sequence, or a single value.
-func (l *List) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		return l.Set(node.Value)
-	}
-	var items []string
-	err := node.Decode(&items)
-	*l = append(*l, items...)
-	return err
-}
 
 func (l *List) Set(item string) error {
 	*l = append(*l, item)
@@ -219,3 +175,16 @@ func setFromText(value pflag.Value, text []byte) error {
 	}
 	return nil
 }
+
+// Path is a flag's value that names a file. A shell does not expand the ~ in --flag=~/file.
+type Path string
+
+func (p *Path) Set(written string) error {
+	path, err := fsutil.ExpandHome(written)
+	*p = Path(path)
+	return err
+}
+
+func (p *Path) Type() string { return "string" }
+
+func (p *Path) String() string { return string(*p) }

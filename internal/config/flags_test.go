@@ -21,7 +21,7 @@ func TestCountsAsPeopleWriteThem(t *testing.T) {
 }
 
 func TestDaysInADuration(t *testing.T) {
-	for written, want := range map[string]time.Duration{"7d": 168 * time.Hour, "1D 12h": 36 * time.Hour, "d": 0, "1.5d": 0, "1d-2h": 0} {
+	for written, want := range map[string]time.Duration{"7d": 168 * time.Hour, "1D 12h": 36 * time.Hour, "d": 0, "1.5d": 36 * time.Hour, "1d-2h": 0} {
 		var got Duration
 		if err := got.Set(written); time.Duration(got) != want || (err != nil) != (want == 0) {
 			t.Errorf("%q = %s, %v; want %s", written, got, err, want)

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,38 +15,55 @@ import (
 // Scopes is a list of ACTION[:TARGET] that each source adds to.
 type Scopes []string
 
-// Set adds ACTION:TARGET, or actions separated by commas.
+// Set adds ACTION[:TARGET], or several that are separated by commas. A comma in a target stays unless an action follows it.
 func (s *Scopes) Set(value string) error {
-	items := []string{value}
-	if !strings.Contains(value, ":") {
-		items = strings.Split(value, ",")
+	var items []string
+	for item := range strings.SplitSeq(value, ",") {
+		last := len(items) - 1
+		if _, err := ParseStep(item); err != nil && last >= 0 && strings.Contains(items[last], ":") {
+			items[last] += "," + item
+		} else {
+			items = append(items, item)
+		}
 	}
+	var firstErr error
 	for _, item := range items {
 		step, err := ParseStep(item)
-		if err != nil {
-			return err
+		if err == nil {
+			*s = append(*s, step.String())
 		}
-		*s = append(*s, step.String())
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return nil
+	return firstErr
 }
 
 // UnmarshalYAML adds a sequence or a single value. YAML reads `push: origin` as a mapping, and so do we.
-func (s *Scopes) UnmarshalYAML(node *yaml.Node) error {
-	value := node.Value
-	switch {
-	case node.Kind == yaml.SequenceNode:
+func (s *Scopes) UnmarshalYAML(node *yaml.Node) (err error) {
+	switch node.Kind {
+	case yaml.SequenceNode:
 		for _, item := range node.Content {
-			if err := s.UnmarshalYAML(item); err != nil {
-				return err
-			}
+			err = cmp.Or(err, s.UnmarshalYAML(item))
 		}
-		return nil
-	case node.Kind == yaml.MappingNode && len(node.Content) == 2 && node.Content[1].Kind == yaml.ScalarNode:
-		value = node.Content[0].Value + ":" + node.Content[1].Value
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			err = cmp.Or(err, s.setPair(pair[0].Value, pair[1]))
+		}
+	default:
+		err = s.Set(node.Value)
 	}
-	if err := s.Set(value); err != nil {
-		return fmt.Errorf("line %d: %w", node.Line, err)
+	return err
+}
+
+// setPair takes `push: true` for the whole action. As a target, "true" would match no push.
+func (s *Scopes) setPair(action string, target *yaml.Node) error {
+	var on Switch
+	switch {
+	case target.Kind != yaml.ScalarNode:
+		return errors.New("give each target with its action, as in [push:origin main, push:origin release]")
+	case on.Set(target.Value) != nil:
+		return s.Set(action + ":" + target.Value)
+	case bool(on):
+		return s.Set(action)
 	}
 	return nil
 }
@@ -66,30 +85,21 @@ func (s Scopes) Steps() []protocol.Step {
 // Rules are additions to the classifier's table, which each source adds to.
 type Rules []Rule
 
-func (r *Rules) UnmarshalYAML(node *yaml.Node) error {
-	var rules []Rule
-	if err := node.Decode(&rules); err != nil {
-		return err
-	}
-	for i, rule := range rules {
-		step, err := ParseStep(string(rule.Action))
-		if err != nil {
-			return fmt.Errorf("line %d: %w", node.Content[i].Line, err)
-		}
-		if strings.TrimSpace(rule.Command) == "" {
-			return fmt.Errorf("line %d: a rule needs a command", node.Content[i].Line)
-		}
-		rule.Action = step.Action
-		*r = append(*r, rule)
-	}
-	return nil
-}
-
 // Rule tells the guard which action a command takes.
 type Rule struct {
 	Command string          `yaml:"command" json:"command"` // leading words, such as "shipit release"; globs allowed
 	Action  protocol.Action `yaml:"action" json:"action"`
 	Unless  []string        `yaml:"unless" json:"unless,omitempty"` // flags that make it harmless
+}
+
+// validate also gives the action its usual spelling.
+func (r *Rule) validate() error {
+	if strings.TrimSpace(r.Command) == "" {
+		return errors.New("a rule needs a command")
+	}
+	step, err := ParseStep(string(r.Action))
+	r.Action = step.Action
+	return err
 }
 
 // ParseStep reads ACTION or ACTION:TARGET.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -34,8 +33,9 @@ func parseMoment(value string, now time.Time) (time.Time, bool) {
 		return local, true
 	}
 	value = strings.ToLower(value)
-	if length, ok := parseLength(strings.TrimSuffix(value, " ago")); ok {
-		return now.Add(-length), true
+	var length config.Duration
+	if length.Set(strings.TrimSuffix(value, " ago")) == nil {
+		return now.Add(-time.Duration(length)), true
 	}
 	if today, ok := atTimeOfDay(now, value); ok && today.After(now) {
 		return today.AddDate(0, 0, -1), true
@@ -51,19 +51,6 @@ func parseMoment(value string, now time.Time) (time.Time, bool) {
 		clock = "0:00"
 	}
 	return atTimeOfDay(day, clock)
-}
-
-// parseLength adds weeks, and units in words, to what a setting accepts.
-func parseLength(value string) (time.Duration, bool) {
-	value = strings.NewReplacer(" ", "", "weeks", "w", "week", "w", "days", "d", "day", "d", "hours", "h", "hour", "h",
-		"minutes", "m", "minute", "m", "mins", "m", "min", "m").Replace(value)
-	if count, found := strings.CutSuffix(value, "w"); found {
-		weeks, err := strconv.ParseUint(count, 10, 12)
-		return time.Duration(weeks) * 7 * 24 * time.Hour, err == nil
-	}
-	var length config.Duration
-	err := length.Set(value)
-	return time.Duration(length), err == nil
 }
 
 // parseDay returns some moment of the day that is named.

@@ -23,7 +23,11 @@ type StateDir struct{ Dir string }
 
 func DefaultStateDir() (StateDir, error) {
 	if dir := os.Getenv(StateDirVariable); dir != "" {
-		dir, err := filepath.Abs(dir)
+		dir, err := fsutil.ExpandHome(dir)
+		if err != nil || text.HasAnyPrefix(dir, "~", "$") {
+			return StateDir{}, fmt.Errorf("%s is %q, which cannot be expanded; give the full path", StateDirVariable, dir)
+		}
+		dir, err = filepath.Abs(dir)
 		return StateDir{dir}, err
 	}
 	home, err := fsutil.StateHome()

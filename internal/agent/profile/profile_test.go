@@ -83,10 +83,10 @@ func TestFindPrefersTheTrustedProjectThenTheUser(t *testing.T) {
 
 func TestParseErrors(t *testing.T) {
 	for data, want := range map[string]string{
-		"compaction:\n  screen: 'a (b'":             "line 2: error parsing regexp",
+		"compaction:\n  screen: 'a (b'":             `line 2: compaction.screen cannot be "a (b"; error parsing regexp`,
 		"compaction: {screen: 'a*'}":                "matches an empty screen",
 		"compaction: {screen: [a]}":                 "single quotes",
-		"compaction: a":                             "line 1: expected",
+		"compaction: a":                             "line 1: compaction cannot be",
 		"compaction: {file: a}":                     "give both",
 		"compaction: {file: a, line: b, screen: c}": "count twice",
 		"resume: {session: id}":                     "parentheses",

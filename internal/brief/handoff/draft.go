@@ -95,10 +95,11 @@ func SavedDraftPath(run store.Run) string {
 }
 
 // AtEnd implements handoff.auto_trigger at the end of a session. If work was done, mode yolo writes the handoff
-// and mode ask saves a draft with the run. AtEnd never prompts, and may be called twice.
+// and mode ask saves a draft with the run, unless its command is no agent.
+// AtEnd never prompts, and may be called twice.
 func AtEnd(ctx context.Context, run probe.Run) error {
 	settings, s := run.Config.Handoff, run.State
-	if !settings.AutoTrigger || run.Run == (store.Run{}) || s.Agent == "" {
+	if !settings.AutoTrigger || run.Run == (store.Run{}) || s.Agent == "" && settings.Mode != config.HandoffYolo {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, probe.Timeout)

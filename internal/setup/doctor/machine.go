@@ -162,7 +162,7 @@ func checkConfig(dir string) []Finding {
 		findings = append(findings, judgeWarning(warning))
 	}
 	for _, path := range config.Trustable(root) {
-		if path != config.ProjectFile(root) && !missing(path) && !config.TrustedNow(path) {
+		if !slices.Contains(config.ProjectFiles(root), path) && !missing(path) && !config.TrustedNow(path) {
 			findings = append(findings, configCheck.finding(Warning, "%s is not trusted, and is not used", path).
 				withFix("Read it, then run `reanchor trust`."))
 		}
@@ -170,9 +170,7 @@ func checkConfig(dir string) []Finding {
 	if len(findings) > 0 {
 		return findings
 	}
-	files := slices.DeleteFunc([]string{filepath.Join(config.UserDir(), "config.yaml"), config.ProjectFile(root)}, func(path string) bool {
-		return !filepath.IsAbs(path) || missing(path)
-	})
+	files := config.Files(root)
 	if len(files) == 0 {
 		return []Finding{configCheck.finding(OK, "no file; the defaults apply")}
 	}
@@ -182,7 +180,7 @@ func checkConfig(dir string) []Finding {
 // judgeWarning classifies a warning by its wording, because config.Load reports every problem as a warning.
 func judgeWarning(warning string) Finding {
 	switch {
-	case strings.Contains(warning, "the file is ignored"):
+	case config.IsAboutBadValue(warning):
 		return configCheck.finding(Failed, "%s", warning).withFix("Mend the file, or move it away: none is needed.")
 	case strings.Contains(warning, "`reanchor trust`"):
 		return configCheck.finding(Warning, "%s", warning)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -35,9 +36,23 @@ func ConfigHome() (string, error) { return xdgDir("XDG_CONFIG_HOME", ".config") 
 func StateHome() (string, error)  { return xdgDir("XDG_STATE_HOME", ".local/state") }
 func DataHome() (string, error)   { return xdgDir("XDG_DATA_HOME", ".local/share") }
 
+// ExpandHome replaces a leading ~ or $HOME, which a shell leaves in quotes and after "--flag=", and which a service file
+// never expands. With an error it returns path.
+func ExpandHome(path string) (string, error) {
+	first, _, _ := strings.Cut(path, "/")
+	if first != "~" && first != "$HOME" && first != "${HOME}" {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path, fmt.Errorf("cannot expand %s: %w", path, err)
+	}
+	return home + path[len(first):], nil
+}
+
 // xdgDir returns the variable's value if it is an absolute path, and otherwise a directory in the user's home.
 func xdgDir(variable, inHome string) (string, error) {
-	if dir := os.Getenv(variable); filepath.IsAbs(dir) {
+	if dir, _ := ExpandHome(os.Getenv(variable)); filepath.IsAbs(dir) { // A missing home is reported below.
 		return dir, nil
 	}
 	home, err := os.UserHomeDir()

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"reanchor/internal/config"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/text"
@@ -196,12 +194,12 @@ type valueFormat struct {
 func valueFormats() []valueFormat {
 	const (
 		decimal = `[0-9]+(\.[0-9]+)?`
-		clock   = `(` + decimal + ` ?(ns|us|ms|s|m|h) ?)`
+		unit    = `(ns|us|ms|s|m|h|d|w|mo|y|(sec|second|min|minute|hr|hour|day|wk|week|month|yr|year)s?)`
 		count   = `[0-9][0-9_ ]*|[0-9]{1,3}(,[0-9]{3})+|` + decimal + ` ?[kKmM]`
 	)
 	return []valueFormat{
-		{"duration", "a length of time with its unit, or 0", []string{"90s", "30m", "1h30m", "7d", "0"},
-			schema{Type: []string{"string", "integer"}, Minimum: new(0), Maximum: new(0), Pattern: `^(0|[0-9]+ ?d ?` + clock + `*|` + clock + `+)$`}},
+		{"duration", "a length of time with its unit, or 0; `m` is a minute, a month 30 days", []string{"90s", "1h30m", "90 min", "2 hours", "7d", "2w", "0"},
+			schema{Type: []string{"string", "integer"}, Minimum: new(0), Maximum: new(0), Pattern: `^(0|(` + decimal + ` ?` + unit + `,? ?(and )?)+)$`}},
 		{"count", "a whole number", []string{"5", "200_000", "200,000", "500k", "1.5m"},
 			schema{Type: []string{"string", "integer"}, Minimum: new(0), Pattern: `^(` + count + `)$`}},
 		{"mark", "a share of the context's window, or above 100 a number of tokens", []string{"70%", "70", "0.7", "150k", "off"},
@@ -249,8 +247,7 @@ func schemaOf(k key) *schema {
 	}
 	if k.isList() {
 		list := &schema{Type: []string{"array", "null"}, Items: s}
-		// A list with its own UnmarshalYAML also accepts a single value.
-		if reflect.PointerTo(k.field.Type).Implements(reflect.TypeFor[yaml.Unmarshaler]()) && k.children == nil {
+		if k.children == nil { // A single value stands for a list of one.
 			list = &schema{AnyOf: []*schema{list, s}}
 		}
 		s = list
