@@ -46,6 +46,8 @@ type Event struct {
 	Process    *Process    `json:"process,omitempty"`
 	Repository *Repository `json:"repository,omitempty"`
 	Judgement  *Judgement  `json:"judgement,omitempty"`
+
+	Settings json.RawMessage `json:"settings,omitempty"` // those of a repository that hold, deny or withhold more
 }
 
 // Kind says what an event records. Readers skip the kinds that they do not know.
@@ -144,8 +146,11 @@ const (
 	// destroy, and Paths has the first of them.
 	Held Kind = "held"
 	// Protected puts the paths that match Path under the person's sentence Text, now that a reset has followed
-	// it. Digest is the hash of its message, and is empty for a pin that was Sent.
+	// it. Digest is the hash of its message, and is empty for a pin that was Sent. Without Text it comes from a SettingsFound.
 	Protected Kind = "protected"
+	// SettingsFound has the Settings of the repository Dir, which is not the launch's, as they were when the agent first
+	// worked in it. They last until the next Launched.
+	SettingsFound Kind = "settings_found"
 	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
 	Damaged Kind = "damaged"
 )

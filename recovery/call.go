@@ -75,9 +75,9 @@ type runLog struct {
 	current *state.Current
 	// unsupervised is set for a session that has no host.
 	unsupervised bool
-	// config and perCall read the launch's frozen configuration on first use.
-	config  func() config.Config
-	perCall func() config.PerCall
+	// frozen and frozenPerCall read the launch's configuration on first use.
+	frozen        func() config.Config
+	frozenPerCall func() config.PerCall
 	// unsaved holds the events that could not be appended, so that this hook still sees them.
 	unsaved []protocol.Event
 	// degraded is set once the run's files may be incomplete. The guard then holds actions, the agent
@@ -109,12 +109,12 @@ var errNoRun = errors.New("the launch has no run")
 // openLog reads the state of a launch's run. It returns a usable log even with an error.
 func openLog(launch store.Launch) (l *runLog, err error) {
 	l = &runLog{launch: launch}
-	l.config = sync.OnceValue(func() config.Config {
+	l.frozen = sync.OnceValue(func() config.Config {
 		frozen, err := launch.Config()
 		l.degradeOn(err)
 		return frozen
 	})
-	l.perCall = sync.OnceValue(l.readPerCall)
+	l.frozenPerCall = sync.OnceValue(l.readPerCall)
 	l.run, err = launch.Run()
 	if err == nil {
 		l.current, err = l.run.Current()
@@ -138,11 +138,29 @@ func (l *runLog) launchIsOpen() bool {
 
 func (l *runLog) launchIsLive() bool { return l.launchIsOpen() && l.run.Live(l.current) }
 
+// config returns the launch's configuration, with the settings of the repositories that it has come to.
+func (l *runLog) config() config.Config {
+	if l.current == nil {
+		return l.frozen()
+	}
+	return l.frozen().With(l.current.RepositorySettings, l.current.Roots)
+}
+
+func (l *runLog) perCall() config.PerCall {
+	part := l.frozenPerCall()
+	if l.current != nil {
+		for _, repository := range l.current.RepositorySettings {
+			part.Rules = slices.Concat(part.Rules, repository.Rules)
+		}
+	}
+	return part
+}
+
 // readPerCall returns the few settings that a tool call needs, which is cheaper than config.
 func (l *runLog) readPerCall() config.PerCall {
 	part, err := l.launch.PerCall()
 	if err != nil {
-		whole := l.config() // This notes the fault, and falls back to cautious defaults.
+		whole := l.frozen() // This notes the fault, and falls back to cautious defaults.
 		return config.PerCall{Rules: whole.Rules, Context: whole.Context, Unattended: whole.Unattended}
 	}
 	return part

@@ -14,6 +14,8 @@ import (
 	"reanchor/protocol"
 )
 
+const protectedHeading = "The user has protected these paths. Read them, but do not change them:"
+
 // greeting explains how to take notes, and includes the last handoff if there is one.
 func greeting(c call) string {
 	text := fmt.Sprintf(protocol.NotesText(), noteCommand(c))
@@ -22,7 +24,7 @@ func greeting(c call) string {
 	}
 	s := c.log.state()
 	if names := protect.Names(s); len(names) > 0 {
-		text += brief.Quote("The user has protected these paths. Read them, but do not change them:", strings.Join(names, "\n")) + "\n"
+		text += brief.Quote(protectedHeading, strings.Join(names, "\n")) + "\n"
 	}
 	return text + handoff.Greeting(c.ctx, c.prober(s))
 }

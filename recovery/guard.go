@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/config"
 	"reanchor/internal/guard/approval"
 	"reanchor/internal/guard/classify"
 	"reanchor/internal/guard/grant"
@@ -66,7 +67,9 @@ func guard(c call, scanned scannedCall) outcome {
 		return outcome{}
 	}
 	input := guardInput(c)
-	verdict, stopped := worstVerdict(input, scanned.steps)
+	verdict, stopped := worstVerdict(scanned.steps, func(step approval.Step) approval.Verdict {
+		return approval.Decide(withSettings(input, settingsFor(c, step)), step)
+	})
 	if verdict == approval.Pass {
 		return outcome{}
 	}
@@ -85,6 +88,14 @@ func guard(c call, scanned scannedCall) outcome {
 			return "it would destroy the only copy of " + quoteWords(text.Some(only, len(only), 3)) + ", which no checkpoint could save"
 		}
 	}
+	yesCovers := whatYesCovers(held.Steps)
+	if unreadable := unreadableSettings(c, stopped); unreadable != "" {
+		why = func() string {
+			return "what the user forbids or protects is not known (" + redact.Line(unreadable) + ")"
+		}
+		yesCovers = "Once the user has mended that file, a new or resumed session reads it. A yes lasts until the next reset."
+		c.log.notices = append(c.log.notices, "reanchor held "+names+": "+why())
+	}
 	var answer agent.Answer
 	switch {
 	case slices.ContainsFunc(stopped, func(s approval.Step) bool { return s.Action == protocol.Impersonate }):
@@ -93,22 +104,23 @@ func guard(c call, scanned scannedCall) outcome {
 		held.Reason, answer.Deny = protocol.Forbidden, fmt.Sprintf(protocol.ForbiddenText(), names)
 	case canAskPerson(c):
 		held.Reason = protocol.Dialog
-		answer.Ask = fmt.Sprintf("reanchor held %s: %s. %s", names, why(), whatYesCovers(held.Steps))
+		answer.Ask = fmt.Sprintf("reanchor held %s: %s. %s", names, why(), yesCovers)
 	default:
 		quoted := shell.Join([]string{redact.Line(stopped[0].String())})
 		line := string(stopped[0].Action)
 		if stopped[0].Action == protocol.Edit { // The bare action would lift every rule.
 			line = redact.Line(stopped[0].String())
 		}
-		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, why(), line, quoted) + whatYesCovers(held.Steps)
+		answer.Deny = fmt.Sprintf(protocol.HeldText(), names, why(), line, quoted) + yesCovers
 	}
 	return outcome{answer: answer, events: event.List(held)}
 }
 
+// guardInput lacks what withSettings adds for each step.
 func guardInput(c call) approval.Input {
 	settings, current := c.log.config(), c.log.current
 	return approval.Input{
-		Mode: settings.Guard, Allow: grant.Standing(settings, current.Worktree), Forbid: settings.Forbid.Steps(),
+		Allow:             grant.Standing(settings, current.Worktree),
 		JournalUnreliable: c.log.degraded || current.Launch == "",
 		Expired:           c.isExpired(),
 		CountAtReset:      c.own().CountAtReset,
@@ -122,10 +134,34 @@ func guardInput(c call) approval.Input {
 	}
 }
 
-// worstVerdict returns the most severe verdict, and the steps that got it.
-func worstVerdict(input approval.Input, steps []approval.Step) (worst approval.Verdict, stopped []approval.Step) {
+func settingsFor(c call, step approval.Step) config.Config {
+	settings := c.log.config()
+	if len(settings.Repositories) == 0 {
+		return settings
+	}
+	return settings.ForStep(pathsOfStep(step))
+}
+
+func withSettings(input approval.Input, settings config.Config) approval.Input {
+	input.Mode, input.Forbid = settings.Guard, settings.Forbid.Steps()
+	if settings.Unreadable != "" {
+		return input.WithUnknownBans()
+	}
+	return input
+}
+
+// unreadableSettings returns the fault in a file that applies to one of the steps, or "".
+func unreadableSettings(c call, steps []approval.Step) (fault string) {
 	for _, step := range steps {
-		verdict := approval.Decide(input, step)
+		fault = cmp.Or(fault, settingsFor(c, step).Unreadable)
+	}
+	return fault
+}
+
+// worstVerdict returns the most severe verdict, and the steps that got it.
+func worstVerdict(steps []approval.Step, decide func(approval.Step) approval.Verdict) (worst approval.Verdict, stopped []approval.Step) {
+	for _, step := range steps {
+		verdict := decide(step)
 		if verdict > worst {
 			worst, stopped = verdict, nil
 		}

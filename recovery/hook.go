@@ -81,10 +81,11 @@ func handle(c call, out io.Writer) {
 		defer debug.SetGCPercent(debug.SetGCPercent(400)) // Collecting the first few megabytes would take a core from git.
 	}
 	c = repair(c)
+	enterRepositories(c)
 	var scanned scannedCall
 	if c.Point == agent.BeforeTool {
 		protectAsPrompted(c)
-		scanned = saveBeforeCall(c, withProtectedWrites(c, classifyTool(c)))
+		scanned = saveBeforeCall(c, withProtectedWrites(c, classifyInRepositories(c)))
 	}
 	if scanned.checkpoint != 0 {
 		var cancel context.CancelFunc

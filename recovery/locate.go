@@ -13,6 +13,8 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
+	"reanchor/internal/text"
+	"reanchor/internal/text/redact"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
@@ -94,10 +96,12 @@ func locateUnsupervised(c call) (*runLog, error) {
 			if log.launchIsLive() {
 				return nil // A parallel hook has created it.
 			}
-			if err := createUnsupervised(c, stateDir, launch); err != nil {
+			warnings, err := createUnsupervised(c, stateDir, launch)
+			if err != nil {
 				return err
 			}
 			log, err = openLog(launch)
+			log.notices = text.Map(warnings, func(warning string) string { return "reanchor: " + redact.Line(warning) })
 			return err
 		})
 	}
@@ -110,8 +114,8 @@ func locateUnsupervised(c call) (*runLog, error) {
 }
 
 // createUnsupervised records a launch without a host. A conversation that has a past continues the
-// run that it was in, if that is free.
-func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) error {
+// run that it was in, if that is free. The warnings are about its configuration.
+func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) (warnings []string, err error) {
 	worktree := store.Worktree(c.Dir)
 	settings, warnings := config.Load(worktree)
 	caller, args := procs.Caller()
@@ -132,15 +136,15 @@ func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) er
 		if earlier, err := runOfSession(stateDir, c.Session); err == nil {
 			claimed, err := earlier.Claim(func() error { return take(earlier.Run) })
 			if claimed || err != nil {
-				return err
+				return warnings, err
 			}
 		}
 	}
 	run, err := stateDir.NewRun()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return take(run)
+	return warnings, take(run)
 }
 
 func runOfSession(stateDir store.StateDir, session string) (store.Entry, error) {

@@ -17,9 +17,12 @@ import (
 // applyFlags parses the launch flags into settings. The paths of --protect start at dir, where they were typed.
 func applyFlags(settings *config.Config, flags []string, dir string) (warnings []string, err error) {
 	configured := len(settings.Protect)
-	if err := config.Flags(settings).Parse(flags); err != nil {
+	flagSet := config.Flags(settings)
+	if err := flagSet.Parse(flags); err != nil {
 		return nil, err
 	}
+	settings.GuardIsFromFlag = settings.GuardIsFromFlag || flagSet.Changed("guard")
+	settings.GateIsFromFlag = settings.GateIsFromFlag || flagSet.Changed("gate")
 	place := protect.PlaceOf(context.Background(), dir)
 	for i, glob := range settings.Protect[configured:] {
 		if strings.TrimSpace(glob) == "" {
@@ -36,7 +39,11 @@ func applyFlags(settings *config.Config, flags []string, dir string) (warnings [
 
 // protectedPaths returns the launch's rules, and tells the person of those that they did not spell out.
 func (j *job) protectedPaths(ctx context.Context) []protocol.Protection {
-	rules := protect.PlaceOf(ctx, j.dir).OfLaunch(j.config.Protect, j.config.Pins)
+	place := protect.PlaceOf(ctx, j.dir)
+	rules := place.OfLaunch(j.config.Protect, j.config.Pins)
+	for _, repository := range j.config.Repositories {
+		rules = append(rules, place.OfRepository(ctx, repository)...)
+	}
 	for _, pin := range slices.Compact(slices.Clone(j.config.Pins)) {
 		own := slices.DeleteFunc(slices.Clone(rules), func(rule protocol.Protection) bool { return rule.Words != pin })
 		if paths := text.Map(own, func(rule protocol.Protection) string { return config.PatternName(rule.Pattern) }); len(paths) > 0 {

@@ -70,6 +70,8 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 	if settings.Unreadable != "" {
 		settings = onDisk // The run had installed hooks and no flags, and its file has been mended since.
 	}
+	// The first hook reads these files again.
+	settings.Repositories = slices.DeleteFunc(settings.Repositories, func(r config.Repository) bool { return r.Unreadable != "" })
 	if kept := slices.DeleteFunc(slices.Clone(settings.Notify), redact.HasMask); len(kept) < len(settings.Notify) {
 		host.Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
 		settings.Notify = kept

@@ -19,7 +19,8 @@ type Approvals struct {
 	Granted               []protocol.Step  `json:"grants,omitempty"` // since the last reset
 	Revoked               []protocol.Step  `json:"revoked,omitempty"`
 	Forbidden             []protocol.Step  `json:"forbidden,omitempty"`
-	Protected             []string         `json:"protected,omitempty"` // patterns
+	ForbiddenByRepository []string         `json:"forbidden_by_repository,omitempty"` // as in "push in /src/shop"
+	Protected             []string         `json:"protected,omitempty"`               // patterns
 	ObjectiveWantsCommits bool             `json:"objective_asks_for_commits,omitempty"`
 	Waiting               []state.HeldStep `json:"waiting,omitempty"`
 	CarriedOut            []state.Command  `json:"carried_out,omitempty"`
@@ -29,6 +30,11 @@ type Approvals struct {
 func ApprovalsOf(s *state.State, c config.Config) Approvals {
 	a := Approvals{Expired: s.Context(s.Session, "").Expired, Forbidden: c.Forbid.Steps(), CarriedOut: s.CarriedOut}
 	a.Protected = protect.Names(s)
+	for _, repository := range c.Repositories {
+		for _, step := range repository.Forbid {
+			a.ForbiddenByRepository = append(a.ForbiddenByRepository, step+" in "+repository.Root)
+		}
+	}
 	strict := c.Guard == config.GuardStrict
 	revokedSince := func(number int, step protocol.Step) bool {
 		return slices.ContainsFunc(s.Ledger.Revocations, func(r state.Grant) bool { return r.Number > number && approval.Covers(r.Step, step) })
@@ -106,7 +112,7 @@ func approvalsSection(a Approvals) part {
 		share{a.expiredStatement(), neverCut},
 		share{listOf("Standing, through every reset"+a.exceptions(a.Standing...)+":", named(a.Standing)), 8},
 		share{listOf("Approved since the reset"+a.exceptions(a.Granted...)+":", named(a.Granted)), 2},
-		share{listOf("Forbidden:", named(a.Forbidden)), 8},
+		share{listOf("Forbidden:", append(named(a.Forbidden), a.ForbiddenByRepository...)), 8},
 		share{listOf("Protected; read these, but change one only with an `edit` approval:", a.Protected), 8},
 		share{listOf("Revoked:", named(a.Revoked)), 4},
 		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", carriedOutLines(a.CarriedOut)), 4},

@@ -74,6 +74,12 @@ type Config struct {
 	// Unreadable says why a file's `forbid` or `protect` is not known. No launch may start then, and a session that
 	// has started anyway has every action held.
 	Unreadable string `yaml:"-" json:"unreadable,omitempty"`
+	// Root is the project whose file Load has read. Repositories are the others that the agent has worked in.
+	Root         string       `yaml:"-" json:"root,omitempty"`
+	Repositories []Repository `yaml:"-" json:"repositories,omitempty"`
+	// A flag wins over those as it does over the project's file.
+	GuardIsFromFlag bool `yaml:"-" json:"guard_is_from_flag,omitempty"`
+	GateIsFromFlag  bool `yaml:"-" json:"gate_is_from_flag,omitempty"`
 }
 
 // CheckpointLimits bound the disk space of checkpoints. File is a size before compression, and the others after it.
@@ -122,7 +128,9 @@ func Default() Config {
 }
 
 // Paths returns the matcher for the files under root that must not be shown.
-func (c Config) Paths(root string) redact.Paths { return redact.NewPaths(root, c.Exclude, c.Include) }
+func (c Config) Paths(root string) redact.Paths {
+	return redact.NewPaths(root, c.Exclude, c.Include).Excluding(c.excludedByRepository(root))
+}
 
 // Freeze encodes the configuration for a launch to keep.
 func (c Config) Freeze() json.RawMessage {

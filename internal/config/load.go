@@ -65,6 +65,7 @@ func filesIn(dir string) (paths []string) {
 // warnings say what it ignored. Before a launch, call its Refusal.
 func Load(root string) (c Config, warnings []string) {
 	c = Default()
+	c.Root = root
 	for _, path := range filesIn(UserDir()) {
 		warnings = append(warnings, c.mergeFile(path, root, func(string) bool { return true })...)
 	}
@@ -86,7 +87,10 @@ func (c Config) Refusal() error {
 // IsAboutBadValue tells a warning of Load about a fault in a file from one that is only a note.
 func IsAboutBadValue(warning string) bool { return strings.Contains(warning, untilMended) }
 
-const untilMended = ". Until that is mended "
+const (
+	untilMended    = ". Until that is mended "
+	needsTrustNote = " can run a command or loosen the guard, and is ignored until you read the file and run `reanchor trust`"
+)
 
 // mergeFile applies what can be read of a file.
 func (c *Config) mergeFile(path, root string, isTrusted func(content string) bool) (warnings []string) {
@@ -109,8 +113,7 @@ func (c *Config) mergeFile(path, root string, isTrusted func(content string) boo
 		warnings = append(warnings, fmt.Sprintf("%s: it has %d more problems", path, more))
 	}
 	if len(d.untrusted) > 0 {
-		const note = " can run a command or loosen the guard, and is ignored until you read the file and run `reanchor trust`"
-		warnings = append(warnings, path+": "+strings.Join(slices.Compact(d.untrusted), ", ")+note)
+		warnings = append(warnings, path+": "+strings.Join(slices.Compact(d.untrusted), ", ")+needsTrustNote)
 	}
 	return warnings
 }

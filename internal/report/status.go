@@ -109,7 +109,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("allowed", stepNames(s.Standing)...)
 	add("approved", stepNames(s.Granted)...)
 	add("revoked", stepNames(s.Revoked)...)
-	add("forbidden", stepNames(s.Forbidden)...)
+	add("forbidden", append(stepNames(s.Forbidden), s.ForbiddenByRepository...)...)
 	add("protected", s.Protected...)
 	for _, hold := range s.Waiting {
 		lines := single(cmp.Or(hold.Command, hold.String()))

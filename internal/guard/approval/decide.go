@@ -24,6 +24,7 @@ type Step struct {
 	protocol.Step
 	FormerTarget string   // as in classify.Finding
 	Command      string   // the Words of that Finding
+	Dir          string   // the Dir of that Finding
 	Files        []string // the protected files that an edit would change
 }
 
@@ -53,6 +54,17 @@ type Input struct {
 	HasUnread bool
 	// Words is slow to load, so it is called only when the person's words matter.
 	Words func() Words
+}
+
+// WithUnknownBans is for settings whose `forbid` cannot be read. Only the person's explicit approval then lets a step
+// pass, and a yes to one everyday step covers no other.
+func (in Input) WithUnknownBans() Input {
+	in.Mode, in.Expired, in.Allow = config.GuardStrict, true, nil
+	in.Ledger.Grants = slices.Clone(in.Ledger.Grants)
+	for i := range in.Ledger.Grants {
+		in.Ledger.Grants[i].Everyday = false
+	}
+	return in
 }
 
 // Decide holds all the rules of the guard. The first that matches wins.

@@ -55,7 +55,9 @@ func explicitApprovals(message, dir string, held []state.HeldStep) []protocol.St
 func StepsOf(findings []classify.Finding) (steps []approval.Step) {
 	for _, finding := range findings {
 		step := protocol.Step{Action: finding.Action, Target: text.Short(redact.Text(finding.Target), MaxTarget), Everyday: finding.Everyday}
-		steps = append(steps, approval.Step{Step: InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Command: finding.Words})
+		steps = append(steps, approval.Step{
+			Step: InRepository(step, finding.Dir), FormerTarget: finding.FormerTarget, Command: finding.Words, Dir: finding.Dir,
+		})
 	}
 	return steps
 }

@@ -19,11 +19,13 @@ type Place struct {
 	repo      git.Repo // zero outside a repository
 	// committed lists the files in HEAD. It starts git, so it is the last resort.
 	committed func() []string
+	// placeOf is PlaceOf, for a directory in another repository.
+	placeOf func(dir string) Place
 }
 
 func PlaceOf(ctx context.Context, dir string) Place {
 	p := Place{dir: fsutil.Resolve(dir)}
-	p.root = p.dir
+	p.root, p.placeOf = p.dir, func(dir string) Place { return PlaceOf(ctx, dir) }
 	if repo, err := git.Find(p.dir); err == nil {
 		p.root, p.repo = repo.Root, repo
 	}

@@ -1,6 +1,7 @@
 package protect
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,31 @@ func (p Place) OfLaunch(globs, pins []string) (rules []protocol.Protection) {
 	for _, pin := range pins {
 		for _, rule := range p.inWords(pin) {
 			rules = append(rules, protocol.Protection{Pattern: rule.Pattern, Words: pin})
+		}
+	}
+	return rules
+}
+
+// OfRepository returns the rules of another repository's settings, which cover only its own files.
+func (p Place) OfRepository(ctx context.Context, r config.Repository) []protocol.Protection {
+	own := PlaceOf(ctx, r.Root)
+	rules := own.OfLaunch(r.Protect, nil)
+	if own.repo.CommonDir == p.repo.CommonDir {
+		return rules // Patterns are relative to each worktree of the launch's repository.
+	}
+	escaper := strings.NewReplacer(`\`, `\\`, "[", `\[`, "{", `\{`, "*", `\*`, "?", `\?`)
+	root := escaper.Replace(p.anchored(r.Root))
+	for i, rule := range rules {
+		glob := strings.TrimSuffix(rule.Pattern, "/")
+		switch {
+		case filepath.IsAbs(glob):
+			rules[i].Pattern = p.anchored(glob)
+		case glob == "./.":
+			rules[i].Pattern = root
+		case strings.Contains(glob, "/"):
+			rules[i].Pattern = root + "/" + strings.TrimPrefix(glob, "./")
+		default:
+			rules[i].Pattern = root + "/**/" + glob
 		}
 	}
 	return rules

@@ -56,6 +56,13 @@ func (p Place) namesBelow(dir string, rules []state.Protection) (names []string)
 			names = append(names, p.Name(path))
 		}
 	}
+	if other := p.placeOf(dir); other.repo.Root != "" && other.repo.CommonDir != p.repo.CommonDir {
+		for _, file := range other.committed() {
+			if path := filepath.Join(other.root, file); fsutil.IsWithin(path, dir) {
+				names = append(names, p.NameIn(other.repo, path))
+			}
+		}
+	}
 	name := p.Name(dir)
 	if filepath.IsAbs(name) {
 		return names

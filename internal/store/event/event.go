@@ -1,10 +1,12 @@
 package event
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
 
+	"reanchor/internal/config"
 	"reanchor/protocol"
 )
 
@@ -279,6 +281,11 @@ func RequestedCommand(messageDigest, command string, steps []protocol.Step) Even
 
 func Protected(p protocol.Protection, messageDigest string) Event {
 	return Event{Kind: protocol.Protected, Path: p.Pattern, Text: p.Words, Digest: messageDigest}
+}
+
+func SettingsFound(r config.Repository) Event {
+	settings, _ := json.Marshal(r) // A Repository always encodes.
+	return Event{Kind: protocol.SettingsFound, Dir: r.Root, Settings: settings}
 }
 
 // Held may also have Reason Forbidden, or Dialog if the person was asked.

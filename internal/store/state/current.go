@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"reanchor/internal/config"
 	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
@@ -48,6 +49,8 @@ type Current struct {
 	TurnTracker
 	Ledger    Ledger
 	Protected []Protection `json:",omitempty"`
+	// RepositorySettings has those that the latest launch has found outside its own project.
+	RepositorySettings []config.Repository `json:",omitempty"`
 	// BlockedNote is the text of a `blocked` note, until the agent does anything else.
 	BlockedNote     string           `json:",omitempty"`
 	PendingMessages []PendingMessage `json:",omitempty"`
@@ -129,6 +132,7 @@ func (c *Current) Apply(e protocol.Event) {
 	c.Supervision.apply(e)
 	c.applyToJudged(e)
 	c.applyToProtections(e)
+	c.applyToRepositories(e)
 	c.applyToBlockedNote(e)
 	if e.Session != "" {
 		c.applyToContext(e)

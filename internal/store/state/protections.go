@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/json"
 	"slices"
 	"time"
 
@@ -47,6 +48,19 @@ func (c *Current) applyToProtections(e protocol.Event) {
 		add(protocol.Protection{Pattern: e.Path, Words: e.Text}, e.Digest)
 		if first := slices.IndexFunc(c.Protected, Protection.IsFromPrompt); first >= 0 && len(c.Protected)-first > maxPromptedProtections {
 			c.Protected = slices.Delete(c.Protected, first, first+1)
+		}
+	}
+}
+
+// applyToRepositories keeps a repository's first settings, so that an edit of its file loosens nothing.
+func (c *Current) applyToRepositories(e protocol.Event) {
+	switch e.Kind {
+	case protocol.Launched:
+		c.RepositorySettings = nil
+	case protocol.SettingsFound:
+		var found config.Repository
+		if _, isKnown := config.FindRepository(c.RepositorySettings, e.Dir); !isKnown && json.Unmarshal(e.Settings, &found) == nil {
+			c.RepositorySettings = append(c.RepositorySettings, found)
 		}
 	}
 }

@@ -44,7 +44,7 @@ func OfRun(run store.Run) (Run, error) {
 		}
 	}
 	saved, _ := config.Thaw(s.Latest.Config) // For a damaged configuration, Thaw returns one that hides every file's contents.
-	return Run{Run: run, State: s, Config: saved, Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
+	return Run{Run: run, State: s, Config: saved.With(s.RepositorySettings, s.Roots), Dir: cmp.Or(s.SessionDir, s.Dir)}, nil
 }
 
 // OfDir returns a Run for a directory without one, and the warnings about its configuration.
@@ -63,7 +63,8 @@ func OfLaunch(launch store.Launch) (Run, error) {
 	if err != nil {
 		return r, err
 	}
-	r.Config, err = launch.Config()
+	frozen, err := launch.Config()
+	r.Config = frozen.With(r.State.RepositorySettings, r.State.Roots)
 	return r, err
 }
 
