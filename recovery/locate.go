@@ -118,6 +118,7 @@ func locateUnsupervised(c call) (*runLog, error) {
 func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) (warnings []string, err error) {
 	worktree := store.Worktree(c.Dir)
 	settings, warnings := config.Load(worktree)
+	warnings = append(warnings, protect.SpellingWarnings(c.ctx, worktree)...)
 	caller, args := procs.Caller()
 	command := agentCommand(c, args)
 	launched := event.Launched(&protocol.Launch{

@@ -146,6 +146,9 @@ func enterRepository(c call, root string) (isNew bool) {
 		notice := "reanchor: " + config.ProjectFile(root) + " now applies to work in that repository: " + strings.Join(keys, ", ")
 		c.log.notices = append(c.log.notices, redact.Line(notice))
 	}
+	if len(names) > 0 {
+		warnings = append(warnings, protect.SpellingWarnings(c.ctx, root)...)
+	}
 	for _, warning := range warnings {
 		c.warnOnce(warning)
 	}

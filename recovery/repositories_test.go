@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/work/probe"
 )
 
 // newSessionAbove starts a session in a plain directory that holds two repositories. Only shop has settings.
@@ -80,6 +81,19 @@ func TestARepositoryLoosensNothingEvenIfTrusted(t *testing.T) {
 	s.wantDecision("deny", "git -C shop push")
 	s.stop()
 	s.want(s.journal(), "!touch ran")
+}
+
+func TestAStrictGateAppliesOnceTheAgentWorksInItsRepository(t *testing.T) {
+	s := newSessionAbove(t, "gate: strict")
+	gate := func() string {
+		run, err := probe.OfLaunch(s.launch)
+		fixture.Must(t, err)
+		return run.Config.Gate
+	}
+	s.ran("ls shop", 0, "")
+	s.want(gate(), "!strict")
+	s.edit("shop/app.txt", "two\n")
+	s.want(gate(), "strict")
 }
 
 func TestAStrictGuardAppliesOnlyInItsRepository(t *testing.T) {

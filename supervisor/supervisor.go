@@ -2,10 +2,12 @@ package supervisor
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
 	"reanchor/internal/config"
+	"reanchor/internal/guard/protect"
 	"reanchor/internal/host"
 	"reanchor/internal/host/attach"
 	"reanchor/internal/host/process"
@@ -81,6 +83,7 @@ func run(options Options, start starter) (int, error) {
 	if err := settings.Refusal(); err != nil {
 		return 0, err
 	}
+	warnings = append(warnings, protect.SpellingWarnings(context.Background(), j.worktree)...)
 	host.Warn(slices.Concat(warnings, flagWarnings, j.approvalWarnings())...)
 	if settings.Continue {
 		if unfinished, found := findUnfinishedRun(j); found {

@@ -34,6 +34,15 @@ func ProjectFiles(root string) []string {
 	return []string{filepath.Join(projectDir(root), "config.yaml")}
 }
 
+// IsProjectFile reports whether a path from a project's root is its configuration.
+func IsProjectFile(path string) bool {
+	return filepath.Dir(path) == projectDir("") && isFileName(filepath.Base(path))
+}
+
+func isFileName(name string) bool {
+	return strings.EqualFold(name, "config.yaml") || strings.EqualFold(name, "config.yml")
+}
+
 func projectDir(root string) string { return filepath.Join(root, ".context") }
 
 // UserDir returns the directory of the user's own settings, or "" if there is no home directory.
@@ -51,13 +60,12 @@ func Files(root string) []string { return append(filesIn(UserDir()), filesIn(pro
 // filesIn finds config.yml and config.yaml, in that order and in any letter case.
 func filesIn(dir string) (paths []string) {
 	entries, _ := os.ReadDir(dir) // Most projects have no such directory.
-	for _, name := range []string{"config.yml", "config.yaml"} {
-		for _, entry := range entries {
-			if strings.EqualFold(entry.Name(), name) {
-				paths = append(paths, filepath.Join(dir, entry.Name()))
-			}
+	for _, entry := range entries {
+		if isFileName(entry.Name()) {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
 		}
 	}
+	slices.SortStableFunc(paths, func(a, b string) int { return len(a) - len(b) })
 	return paths
 }
 

@@ -12,6 +12,7 @@ import (
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
 	"reanchor/internal/text/english"
+	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
 
@@ -87,6 +88,27 @@ func (p Place) OfRepository(ctx context.Context, r config.Repository) []protocol
 		}
 	}
 	return rules
+}
+
+// SpellingWarnings names the patterns in a project's file that match nothing, and so may be misspelt. The user's own file
+// gets none, because its patterns are for every project.
+func SpellingWarnings(ctx context.Context, root string) (warnings []string) {
+	own, _, _ := config.Config{}.LoadRepository(root) // The caller has the file's other warnings.
+	if len(own.Protect) == 0 || own.Unreadable != "" {
+		return nil
+	}
+	place := PlaceOf(ctx, root)
+	var unmatched []string
+	for _, rule := range place.OfLaunch(own.Protect, nil) {
+		if !strings.Contains(rule.Pattern, ",") && !place.MatchesAnyFile(rule.Pattern) { // `a, b` also stands for itself.
+			unmatched = append(unmatched, config.PatternName(rule.Pattern))
+		}
+	}
+	if len(unmatched) == 0 {
+		return nil
+	}
+	names := redact.Line(text.Some(unmatched, len(unmatched), 5))
+	return []string{config.ProjectFile(root) + ": protect has " + names + ", which matches no file yet; check its spelling"}
 }
 
 // inWords returns the existing paths that a message forbids changing.

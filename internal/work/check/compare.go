@@ -172,7 +172,7 @@ func oneLine(s string) string { return redact.Text(redact.Line(s)) }
 
 // appliesTo excludes the configuration file by default, because a pattern would match itself there.
 func appliesTo(p config.Pattern, path string) bool {
-	return matchesGlobs(p.Paths, path) || len(p.Paths) == 0 && path != ".context/config.yaml"
+	return matchesGlobs(p.Paths, path) || len(p.Paths) == 0 && !config.IsProjectFile(path)
 }
 
 // checkStagedSecrets finds the secrets that are gone from the disk but still in git.
