@@ -120,7 +120,7 @@ func (o overwrites) request(c call, occasion string) checkpoint.Request {
 
 // shownCommand is the first line of the call. Later ones may be the content of a secret file.
 func shownCommand(c call, facts shell.Facts) string {
-	if slices.ContainsFunc(facts.Writes, c.log.config().Hider(c.Dir)) {
+	if slices.ContainsFunc(facts.Writes, c.log.config().Hider(c.Dir).Hides) {
 		return c.Tool.Name
 	}
 	line, _, _ := strings.Cut(strings.TrimSpace(toolText(c.Tool)), "\n")

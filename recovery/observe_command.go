@@ -178,7 +178,7 @@ func (o observer) redactCommand(e protocol.Event, writes []string) protocol.Even
 	if len(writes) == 0 {
 		return e
 	}
-	if i := slices.IndexFunc(writes, o.log.config().Hider(e.Dir)); i >= 0 {
+	if i := slices.IndexFunc(writes, o.log.config().Hider(e.Dir).Hides); i >= 0 {
 		e.Text, e.Name, e.Rerun, e.Effects = "# not shown: a command that writes "+writes[i], "", "", nil
 	}
 	return e
@@ -192,7 +192,7 @@ func (o observer) redactOutput(e protocol.Event, command state.Command, firstFai
 		return e
 	}
 	output := redact.Masked(fromFailure(redact.Plain(e.Text), firstFailure), maxOutput)
-	e.Text = o.log.config().Hider(command.Dir).Output(output, command.Text)
+	e.Text = o.log.config().Hider(command.Dir).CommandOutput(output, command.Text)
 	return e
 }
 

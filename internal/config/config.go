@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"reanchor/internal/sys/git"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -129,7 +130,7 @@ func Default() Config {
 
 // Paths returns the matcher for the files under root that must not be shown.
 func (c Config) Paths(root string) redact.Paths {
-	return redact.NewPaths(root, c.Exclude, c.Include).Excluding(c.excludedByRepository(root))
+	return git.PathsIn(root, c.Exclude, c.Include).Excluding(c.excludedByRepository(root))
 }
 
 // Freeze encodes the configuration for a launch to keep.

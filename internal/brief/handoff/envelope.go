@@ -29,10 +29,10 @@ func EnvelopeOf(ctx context.Context, run probe.Run) Envelope {
 	w := readWork(ctx, run)
 	e := Envelope{Artifacts: []string{}, Assumptions: []string{}, Pending: []string{}, Discarded: []string{}}
 	touched := text.Map(w.changes, func(c change) string { return c.path })
-	paths := run.Config.Paths(w.root)
+	hider := run.Config.Hider(w.root)
 	for _, d := range run.RelevantPlans(w.root, w.branch, touched, w.isUntouched) {
 		artifact := code(d.Path)
-		if d.NextTask != "" && !paths.Hidden(d.Path) {
+		if d.NextTask != "" && !hider.Hides(d.Path) {
 			artifact += " (next open task: " + sanitize(d.NextTask) + ")"
 		}
 		e.Artifacts = append(e.Artifacts, artifact)

@@ -48,7 +48,7 @@ func Greeting(ctx context.Context, run probe.Run) string {
 	} else {
 		head += "No sign was found that it is stale.\n"
 	}
-	if run.Config.Paths(root).Hidden(Path) {
+	if run.Config.Hider(root).Hides(Path) {
 		return head + "Its text is not shown, because the file is excluded.\n"
 	}
 	return head + quoteWithin(Path+":", d.withoutStamp(), greetingBudget-len(head))
@@ -74,7 +74,7 @@ func ForNextSession(ctx context.Context, run probe.Run) string {
 // loadVisible returns the worktree's handoff, or "" if it is unreadable or excluded.
 func loadVisible(run probe.Run, root string) string {
 	content, err := load(root)
-	if err != nil || run.Config.Paths(root).Hidden(Path) {
+	if err != nil || run.Config.Hider(root).Hides(Path) {
 		return ""
 	}
 	return content

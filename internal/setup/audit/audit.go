@@ -182,7 +182,7 @@ func (s *auditor) missingPatterns(rules ignoreRules) []string {
 // addMissing records a reference, unless that would quote from a secret file.
 func (s *auditor) addMissing(path string, m mention) {
 	r := Reference{s.display(path), m.line, m.kind, redact.Text(m.target)}
-	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden(path) && !s.hidden(realPath(path)) {
+	if len(s.report.Missing) < maxReferences && !s.reported[r] && !s.hidden.Hides(path) {
 		s.reported[r] = true
 		s.report.Missing = append(s.report.Missing, r)
 	}

@@ -24,7 +24,8 @@ type Index struct {
 	Version     int          `json:"v"`
 	Checkpoints []Checkpoint `json:"checkpoints"`
 	Losses      []Loss       `json:"losses,omitempty"`
-	// Excluded has the lines of each version of the agents' ignore files that the run has seen.
+	// Excluded has the lines of each version of the agents' ignore files that the run has seen, written as
+	// from a worktree's root, and lists of the saved files that a filter may encrypt.
 	Excluded [][]string `json:"excluded,omitempty"`
 	// Bytes is the disk space that the run has added to the store.
 	Bytes int64 `json:"bytes"`

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -30,7 +31,7 @@ import (
 // A Digest identifies the content of a file, or the target of a link. It is zero for one that could not be read.
 type Digest struct {
 	ID   string // the ID of a blob with exactly these bytes
-	Blob string // the ID that git would give it, which differs if git converts its line ends
+	Blob string // the ID that git would give it, which differs if git converts its line ends, or LFS or git-crypt converts it
 }
 
 // HashFormat is the hash function of a repository.
@@ -41,7 +42,11 @@ func FormatOf(id string) HashFormat { return HashFormat{len(id) == 2*sha256.Size
 
 func (r Repo) hashFormat(ctx context.Context) HashFormat {
 	settings, _ := r.settings(ctx) // The worktree may have been removed.
-	return HashFormat{settings.Get("extensions.objectFormat") == "sha256"}
+	return settings.hashFormat()
+}
+
+func (c Config) hashFormat() HashFormat {
+	return HashFormat{c.Get("extensions.objectFormat") == "sha256"}
 }
 
 const maxPlainText = 256 << 10
@@ -184,9 +189,18 @@ func (h *Hasher) compute(ctx context.Context, files []DirtyFile, missing []int, 
 			digests[i] = digestFile(filepath.Join(h.repo.Root, files[i].Path), format, buffer[:])
 		}
 	})
+	g, runnerErr := h.repo.worktreeRunner(ctx)
+	var regular []string
+	for _, i := range missing {
+		if digests[i].ID != "" && !files[i].IsLink() {
+			regular = append(regular, files[i].Path)
+		}
+	}
+	filtered := g.filteredIDs(ctx, regular)
 	var converted []int
 	var paths []string
 	for _, i := range missing {
+		digests[i].Blob = cmp.Or(filtered[files[i].Path], digests[i].Blob)
 		if digests[i].ID != "" && digests[i].Blob == "" {
 			digests[i].Blob = digests[i].ID
 			if !files[i].IsLink() {
@@ -194,10 +208,7 @@ func (h *Hasher) compute(ctx context.Context, files []DirtyFile, missing []int, 
 			}
 		}
 	}
-	if len(paths) == 0 {
-		return err
-	}
-	if g, err := h.repo.worktreeRunner(ctx); err == nil {
+	if runnerErr == nil {
 		blobs, _ := g.hashFiles(ctx, paths) // After an error the file only seems to differ from git's copy.
 		for n, blob := range blobs {
 			digests[converted[n]].Blob = blob

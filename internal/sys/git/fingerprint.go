@@ -180,7 +180,7 @@ func (r Repo) addFromDisk(ctx context.Context, g runner, prefix string, files ma
 		case !info.Mode().IsRegular(), info.Size() > maxHashed, blob == "" && unix.Access(name, unix.R_OK) != nil:
 			d.add(prefix+path, fmt.Sprint(info.Size(), info.ModTime().UnixNano()))
 		default:
-			if blob == "" && info.Size() <= maxPlainText {
+			if blob == "" && info.Size() <= maxPlainText && g.filters.driverOf(path) == "" {
 				blob = r.hashFormat(ctx).idOfPlainText(name)
 			}
 			if mode := modeSuffix(info.Mode()&0o100 != 0); blob == "" {
@@ -191,8 +191,9 @@ func (r Repo) addFromDisk(ctx context.Context, g runner, prefix string, files ma
 		}
 	}
 	blobs, err := g.hashFiles(ctx, unhashed)
+	filtered := g.filteredIDs(ctx, unhashed)
 	for i, blob := range blobs {
-		d.add(prefix+unhashed[i], blob+modes[i])
+		d.add(prefix+unhashed[i], cmp.Or(filtered[unhashed[i]], blob)+modes[i])
 	}
 	return err
 }

@@ -104,14 +104,15 @@ func TestStatesOfHead(t *testing.T) {
 }
 
 func TestRunsNoProgramAndLeavesTheIndex(t *testing.T) {
-	r := newRepo(t, `fill() { echo 1 >a; echo 1 >b; printf 'a filter=x=y diff=x\nb filter=z\n' >.gitattributes; }
+	r := newRepo(t, `fill() { echo 1 >a; echo 1 >b; echo 1 >c; printf 'a diff=x\nb filter=z\nc filter=x=y\n' >.gitattributes; }
 		git init -q sub; (cd sub; fill; save one); fill; git submodule -q add ./sub sub; save one
 		mark=$PWD/.git/mark; printf '#!/bin/sh\ntouch %s.ran\n' "$mark" >"$mark"; chmod +x "$mark"
-		for d in . sub; do (cd $d; echo 2 >a; touch -t 200001010000 b; echo new >new; cp "$mark" .git/hooks/post-index-change
+		for d in . sub; do (cd $d; echo 2 >a; echo 2 >c; touch -t 200001010000 b; echo new >new; cp "$mark" .git/hooks/post-index-change
 			for k in core.pager core.fsmonitor diff.external diff.x.textconv filter.x=y.clean filter.z.process gpg.program; do git config $k "$mark"; done
 			for k in filter.z.required filter.x=y.required diff.noprefix log.showSignature; do git config $k true; done
 			git config color.ui always; git config status.showUntrackedFiles no); done; cp .git/index .git/before; : >sub/.git/index.lock`)
-	expectChanges(t, r, map[string]string{"a": "+2", "new": "+new", "sub": Submodule, "sub/a": "+2", "sub/new": "+new"})
+	expectChanges(t, r, map[string]string{"a": "+2", "new": "+new", "sub": Submodule, "sub/a": "+2", "sub/new": "+new",
+		"c": OmittedHidden, "sub/c": OmittedHidden})
 	must(r.Fingerprint(t.Context()))
 	sh(t, r.Root, "test ! -e .git/mark.ran; cmp .git/index .git/before")
 }

@@ -20,6 +20,7 @@ const (
 // The reasons why a Change has no patch.
 const (
 	OmittedHidden     = "secret or excluded"
+	OmittedFiltered   = "stored through a git filter"
 	OmittedGenerated  = "generated"
 	OmittedBinary     = "binary"
 	OmittedTooLarge   = "too large"
@@ -131,13 +132,11 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 	l := changeList{repos: repos, operation: r.Operation(), problems: problems}
 	ranks := ranksOf(repos, opts.Rank)
 	for i, t := range repos {
-		var own redact.Paths // a submodule has ignore files of its own
-		if i > 0 {
-			own = redact.NewPaths(t.git.root, nil, []string{"*"})
+		own, err := t.ownPaths(ctx)
+		if err != nil {
+			return changeList{}, err
 		}
-		hidden := func(path string) bool {
-			return path != "" && (opts.Paths.Hidden(t.prefix+path) || i > 0 && own.Hidden(path))
-		}
+		hidden := func(path string) bool { return path != "" && (opts.Paths.Hidden(t.prefix+path) || own.Hidden(path)) }
 		for _, e := range t.entries {
 			rank := ranks[0]
 			ranks = ranks[1:]
@@ -154,6 +153,8 @@ func (r Repo) listChanges(ctx context.Context, opts Options) (changeList, error)
 				}
 			case e.State == Submodule:
 				p.Omitted = OmittedSubmodule
+			case t.attributes.Filter(e.Path) != "":
+				p.Omitted = OmittedFiltered
 			case risk.Generated(p.Path) && !opts.Paths.Included(p.Path):
 				// A vendored billing module must not push the project's own code down the list.
 				p.Omitted, p.Risk = OmittedGenerated, risk.Docs

@@ -74,22 +74,6 @@ func (r Repo) CheckOut(ctx context.Context, id, path string, to io.Writer) error
 	}, "cat-file", "--filters", "--path="+path, id)
 }
 
-// Filtered returns those of the paths that a configured filter, such as LFS or git-crypt, converts.
-func (r Repo) Filtered(ctx context.Context, paths []string) (map[string]bool, error) {
-	settings, err := r.settings(ctx)
-	if err != nil || len(paths) == 0 {
-		return nil, err
-	}
-	g, filtered := r.runner(), map[string]bool{}
-	g.stdin = strings.Join(paths, "\x00") + "\x00"
-	out, err := g.output(ctx, "check-attr", "-z", "--stdin", "filter")
-	for answer := range slices.Chunk(splitNUL(out), 3) { // PATH filter DRIVER
-		driver := "filter." + answer[len(answer)-1]
-		filtered[answer[0]] = settings.Get(driver+".smudge")+settings.Get(driver+".process") != ""
-	}
-	return filtered, err
-}
-
 // Written is what one commit or stash adds or changes.
 type Written struct {
 	Commit string

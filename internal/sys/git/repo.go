@@ -46,7 +46,8 @@ func Find(dir string) (Repo, error) {
 	}
 	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
 	for root := start; ; {
-		if r, err := open(root); !errors.Is(err, ErrNone) {
+		r, err := open(root)
+		if _, isBare := errors.AsType[bareError](err); isBare || !errors.Is(err, ErrNone) {
 			return r, err
 		}
 		parent := filepath.Dir(root)
@@ -80,6 +81,9 @@ func open(root string) (Repo, error) {
 	if err != nil {
 		return Repo{}, fmt.Errorf("cannot open the repository at %s (if it was moved, run `git worktree repair`): %w", root, err)
 	}
+	if r.CommonDir == r.GitDir && isBare(r.GitDir) {
+		return Repo{}, bareError{r.CommonDir}
+	}
 	return r, nil
 }
 
@@ -92,10 +96,7 @@ func followPathFile(pointer, prefix string) (string, error) {
 	if !ok {
 		return "", fmt.Errorf("%s does not start with %q", pointer, prefix)
 	}
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(filepath.Dir(pointer), target)
-	}
-	return filepath.EvalSymlinks(target)
+	return filepath.EvalSymlinks(pathFrom(filepath.Dir(pointer), target))
 }
 
 // readRegular reads the start of a regular file. The flags cover a swap for a link or FIFO after the check.
@@ -205,11 +206,6 @@ func (r Repo) Operation() string {
 	return "cherry-pick"
 }
 
-func (r Repo) InLFS(ctx context.Context, path string) (bool, error) {
-	out, err := r.runner().output(ctx, "check-attr", "-z", "filter", "--", path)
-	return strings.HasSuffix(out, "\x00lfs\x00"), err
-}
-
 // Content reads a file of the worktree. It returns "" for one that is missing, binary, larger than MaxContentSize
 // or not regular.
 func (r Repo) Content(path string) (string, error) {
@@ -263,6 +259,23 @@ func (c Config) Parse(text string, include func(path string)) {
 			}
 		}
 	}
+}
+
+// read adds the settings of a file, and of those that it includes down to a depth.
+func (c Config) read(file string, depth int) {
+	content, _ := textfile.Read(file, maxMetadata) // Git takes a missing file for an empty one.
+	c.Parse(content, func(included string) {
+		if depth > 0 {
+			c.read(pathFrom(filepath.Dir(file), included), depth-1)
+		}
+	})
+}
+
+func pathFrom(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
 }
 
 func (c Config) Add(key, value string) { c[configKey(key)] = append(c.Values(key), value) }

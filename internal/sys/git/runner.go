@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"reanchor/internal/sys/spawn"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 )
 
@@ -36,6 +37,7 @@ type runner struct {
 	root    string
 	options []string
 	stdin   string
+	filters filters // those that worktreeRunner has switched off
 }
 
 func (r Repo) runner() runner {
@@ -86,6 +88,9 @@ func (c Config) isOff(key string) bool {
 	return slices.Contains([]string{"no", "false", "off", "0"}, strings.ToLower(c.Get(key)))
 }
 
+// isOn is true also for a key without a value.
+func (c Config) isOn(key string) bool { return c.Values(key) != nil && !c.isOff(key) }
+
 // worktreeRunner also switches off every filter driver, which git can do only by name.
 func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 	g := r.runner()
@@ -97,13 +102,14 @@ func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 		if !strings.HasPrefix(key, "filter.") {
 			continue
 		}
-		driver := key[:strings.LastIndexByte(key, '.')+1]
-		for _, setting := range []string{"clean", "smudge", "process", "required"} {
-			if strings.Contains(driver, "=") { // -c would split the name there
-				g.options = append(g.options, "--config-env="+driver+setting+"="+emptyVariable)
-			} else {
-				g.options = append(g.options, "-c", driver+setting+"=")
-			}
+		g.filters = filters{r.attributes(ctx), settings}
+		if !text.HasAnySuffix(key, ".clean", ".smudge", ".process", ".required") {
+			continue
+		}
+		if strings.Contains(key, "=") { // -c would split the name there
+			g.options = append(g.options, "--config-env="+key+"="+emptyVariable)
+		} else {
+			g.options = append(g.options, "-c", key+"=")
 		}
 	}
 	return g, nil

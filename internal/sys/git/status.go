@@ -40,6 +40,9 @@ type repoStatus struct {
 	ignored []string
 	// hiddenBlobs are the blobs in HEAD of the changed files that must not be shown.
 	hiddenBlobs []string
+	attributes  *Attributes
+	// unchanged has the blobs in the index of the filtered files that only seem to differ from them.
+	unchanged map[string]string
 }
 
 // statusEntry is a line of git status. Its paths are relative to its own repository.
@@ -48,6 +51,8 @@ type statusEntry struct {
 	headBlob  string // empty if HEAD does not have the file
 	indexBlob Blob
 	unstaged  bool
+	// onlyContentDiffers is set for a regular file that has the mode that it has in the index, but other bytes.
+	onlyContentDiffers bool
 }
 
 func (e statusEntry) isTracked() bool { return e.State != Untracked }
@@ -114,7 +119,12 @@ func (r Repo) status(ctx context.Context) (repoStatus, error) {
 			return repoStatus{}, err
 		}
 		t, err := parseStatus(splitNUL(out))
-		t.git, t.entries = g, slices.Clip(t.entries)
+		if err != nil {
+			return repoStatus{}, err
+		}
+		t.git, t.attributes = g, r.attributes(ctx)
+		t, err = t.withoutFalseChanges(ctx)
+		t.entries = slices.Clip(t.entries)
 		return t, err
 	})
 }
@@ -153,6 +163,7 @@ func parseStatus(lines []string) (t repoStatus, err error) {
 		xy, blob := fields[0], fields[5]
 		e := statusEntry{File: File{Path: fields[columns-1], State: stateOf(xy, fields[1]), Staged: xy[0] != '.'}, unstaged: xy[1] != '.'}
 		e.indexBlob = blobOf(fields[3], fields[6])
+		e.onlyContentDiffers = xy[1] == 'M' && fields[3] == fields[4] && strings.HasPrefix(fields[3], "100")
 		switch kind {
 		case "2":
 			i++

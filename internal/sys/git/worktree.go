@@ -56,7 +56,7 @@ func (r Repo) Tracked(ctx context.Context, paths []string) ([]string, error) {
 }
 
 // Diff visits the lines that differ between base and the tracked files on disk, and returns those
-// files. An empty base is an unborn branch. A submodule is compared with its own HEAD.
+// files. An empty base is an unborn branch. A submodule is compared with its own HEAD. A file under a filter has no lines.
 func (w Worktree) Diff(ctx context.Context, base string, visit func(Line)) ([]Delta, error) {
 	var all []Delta
 	for i, t := range w.repos {
@@ -110,9 +110,12 @@ func (w Worktree) DiffOverwritten(ctx context.Context, base string, visit func(L
 }
 
 func (t repoStatus) diffLines(ctx context.Context, command []string, visit func(Line)) ([]Delta, error) {
-	p := diffParser{prefix: t.prefix, visit: visit}
+	p := diffParser{prefix: t.prefix, visit: visit, isFiltered: func(path string) bool { return t.attributes.Filter(path) != "" }}
 	options := []string{"-p", "-U0", "-M", "-l200", "--full-index", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"}
 	err := t.git.stream(ctx, p.parse, slices.Concat(command[:1], options, command[1:], []string{"--"})...)
+	p.deltas = slices.DeleteFunc(p.deltas, func(d Delta) bool {
+		return d.State == Modified && !d.modeDiffers && d.oldBlob != "" && d.oldBlob == t.unchanged[strings.TrimPrefix(d.Path, t.prefix)]
+	})
 	for i := range p.deltas {
 		p.deltas[i].git = &t.git
 	}
@@ -140,17 +143,20 @@ type Line struct {
 // A Delta is a file that differs from a base.
 type Delta struct {
 	File
-	oldBlob string
-	git     *runner
+	oldBlob     string
+	modeDiffers bool
+	git         *runner
 }
 
 // A diffParser parses a diff without context lines, one line at a time.
 type diffParser struct {
 	prefix string
 	visit  func(Line)
+	// isFiltered picks the files whose lines cannot be compared with what git has stored.
+	isFiltered func(path string) bool
 
 	deltas           []Delta
-	inHunk           bool
+	inHunk, skips    bool
 	hunk             int
 	oldLine, newLine int
 }
@@ -170,10 +176,14 @@ func (p *diffParser) parse(r *bufio.Reader) error {
 		}
 		switch d := &p.deltas[len(p.deltas)-1]; {
 		case strings.HasPrefix(line, "@@ -"):
+			if !p.inHunk {
+				p.skips = p.isFiltered(strings.TrimPrefix(d.Path, p.prefix))
+			}
 			before, after, _ := strings.Cut(line[len("@@ -"):], " +")
 			p.inHunk, p.hunk, p.oldLine, p.newLine = true, p.hunk+1, leadingNumber(before), leadingNumber(after)
 		case !p.inHunk:
 			d.readHeader(line, p.prefix)
+		case p.skips:
 		case strings.HasPrefix(line, "+"):
 			p.visit(Line{d.Path, p.newLine, p.hunk, false, textfile.TrimBOM(line[1:])})
 			p.newLine++
@@ -195,6 +205,8 @@ func (d *Delta) readHeader(line, prefix string) {
 		d.Path = prefix + unquotePath(name)
 	} else if blobs, ok := strings.CutPrefix(line, "index "); ok {
 		d.oldBlob, _, _ = strings.Cut(blobs, "..")
+	} else if strings.HasPrefix(line, "old mode ") {
+		d.modeDiffers = true
 	} else if strings.HasPrefix(line, "new file ") {
 		d.State = Added
 	} else if strings.HasPrefix(line, "deleted file ") {

@@ -38,6 +38,38 @@ func Parse(lines []string) (list List) {
 	return list
 }
 
+// Below rewrites the lines of a file in dir, so that they mean the same in a file at the root.
+func Below(dir string, lines []string) (rewritten []string) {
+	if dir == "." {
+		return lines
+	}
+	for _, line := range lines {
+		if strings.TrimSpace(line) == "" || line[0] == '#' {
+			continue
+		}
+		glob, negated := strings.CutPrefix(line, "!")
+		start := Literal(dir) + "/"
+		if _, anchored, _ := trimSlashes(strings.TrimRight(glob, " \t")); !anchored {
+			start += "**/"
+		}
+		if negated {
+			start = "!" + start
+		}
+		rewritten = append(rewritten, start+strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"))
+	}
+	return rewritten
+}
+
+// Literal returns a pattern for one path from the root. It has a wildcard only in place of a special character.
+func Literal(path string) string {
+	return "/" + strings.Map(func(r rune) rune {
+		if strings.ContainsRune(`\[]{}*`, r) {
+			return '?'
+		}
+		return r
+	}, path)
+}
+
 func trimSlashes(line string) (glob string, anchored, dirOnly bool) {
 	glob, dirOnly = strings.CutSuffix(line, "/")
 	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/"), strings.Contains(glob, "/"), dirOnly

@@ -47,10 +47,11 @@ func (h hit) locationKey() string { return fmt.Sprint(h.digest(), ":", h.Line) }
 // A comparison checks the worktree against one base commit.
 type comparison struct {
 	Input
-	isStart   bool // the base is the commit on which the run began
-	untouched map[string]bool
-	unmerged  map[string]bool
-	patterns  []*regexp.Regexp // parallel to Settings.Patterns
+	isStart    bool // the base is the commit on which the run began
+	attributes *git.Attributes
+	untouched  map[string]bool
+	unmerged   map[string]bool
+	patterns   []*regexp.Regexp // parallel to Settings.Patterns
 
 	states    map[string]string
 	hits      []hit
@@ -64,7 +65,7 @@ type comparison struct {
 
 func compare(ctx context.Context, in Input, tree git.Worktree, base string, isStart bool, untouched map[string]bool) *comparison {
 	c := &comparison{Input: in, isStart: isStart, untouched: untouched, unmerged: map[string]bool{}, states: map[string]string{},
-		hitCounts: multiset{}, removedCauses: multiset{}}
+		hitCounts: multiset{}, removedCauses: multiset{}, attributes: in.Repo.Attributes()}
 	for _, p := range in.Settings.Patterns {
 		compiled, err := regexp.Compile(string(p.Match))
 		c.addProblem(err)
@@ -117,7 +118,7 @@ func (c *comparison) addHit(h hit) {
 func (c *comparison) sourceFor(path string) *source {
 	if c.source == nil || c.source.path != path {
 		c.source = newSource(c.Repo, path, c.unmerged[path])
-		c.source.skipped = c.untouched[path] || matchesGlobs(c.Settings.Ignore, path)
+		c.source.skipped = c.untouched[path] || matchesGlobs(c.Settings.Ignore, path) || c.attributes.Filter(path) != ""
 	}
 	if c.source.skipped {
 		return nil
@@ -208,7 +209,7 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 			}
 			c.addHit(h)
 		}
-		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && info.Size() > 0 {
+		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && !c.attributes.MayEncrypt(d.Path) && info.Size() > 0 {
 			switch {
 			case d.State == git.Untracked && !c.untouched[d.Path]:
 				found(config.FindingSecret, Note, "a file for secrets that git does not ignore; add it to .gitignore")
@@ -225,7 +226,7 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 		switch size := config.Size(info.Size()); {
 		case size > limit && !isLockFile(d.Path) && c.newlyLarge(ctx, d, size, limit, deltas):
 			found(config.FindingLarge, Error, fmt.Sprintf("large file (%s, over %s); remove or ignore it, or raise check.max_file_size", size, limit))
-		case size > git.MaxContentSize && d.State != git.Renamed:
+		case size > git.MaxContentSize && d.State != git.Renamed && c.attributes.Filter(d.Path) == "":
 			found(kindUnread, Note, fmt.Sprintf("at %s it is too large for its lines to be judged", size))
 		}
 	}
@@ -251,9 +252,7 @@ func (c *comparison) newlyLarge(ctx context.Context, d git.Delta, size, limit co
 			}
 		}
 	}
-	inLFS, err := c.Repo.InLFS(ctx, d.Path)
-	c.addProblem(err)
-	return !inLFS
+	return !c.attributes.InLFS(d.Path)
 }
 
 // isSecretFile matches fewer files than redact hides. Many projects rightly commit an .npmrc, a certificate or

@@ -32,7 +32,7 @@ func (c *comparison) findWeakening(ctx context.Context, base string, deltas []gi
 			inBase[d.From] = true
 		}
 	}
-	changed := slices.DeleteFunc(slices.AppendSeq(slices.Clone(c.dirtyAtStart), maps.Keys(inBase)), func(path string) bool { return c.untouched[path] })
+	changed := slices.DeleteFunc(slices.AppendSeq(slices.Clone(c.dirtyAtStart), maps.Keys(inBase)), func(path string) bool { return c.untouched[path] || c.attributes.Filter(path) != "" })
 	read := func(paths []string) []weakening.File {
 		var files, committed []weakening.File
 		for _, path := range paths {

@@ -1,22 +1,49 @@
 package checkpoint
 
 import (
+	"path"
 	"slices"
 
 	"reanchor/internal/store/checkpointstore"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text/ignore"
 	"reanchor/internal/text/redact"
 )
 
-// noteIgnoreFiles keeps the lines of the agents' ignore files, because a command that removes an excluded file may remove them too.
-func (t *taker) noteIgnoreFiles(worktrees []*worktree) {
+// noteExcluded keeps the rules that hide the saved files: the lines of the agents' ignore files, and the paths that a
+// filter may encrypt. A command that removes such a file may remove the rule too.
+func (t *taker) noteExcluded(worktrees []*worktree) {
 	for _, w := range worktrees {
-		for _, lines := range redact.IgnoreFiles(w.Root) {
+		var encrypted []string
+		lists, isRead, attributes := redact.IgnoreFiles(w.Root, "."), map[string]bool{".": true}, w.repo.Attributes()
+		for _, f := range w.files {
+			for dir := path.Dir(f.Path); !isRead[dir]; dir = path.Dir(dir) {
+				lists, isRead[dir] = append(lists, redact.IgnoreFiles(w.Root, dir)...), true
+			}
+			if attributes.MayEncrypt(f.Path) {
+				encrypted = append(encrypted, ignore.Literal(f.Path))
+			}
+		}
+		if added := withoutKnown(encrypted, t.index.Excluded); len(added) > 0 {
+			lists = append(lists, added)
+		}
+		for _, lines := range lists {
 			if !slices.ContainsFunc(t.index.Excluded, func(known []string) bool { return slices.Equal(known, lines) }) {
 				t.index.Excluded = append(t.index.Excluded, lines)
 			}
 		}
 	}
+}
+
+func withoutKnown(lines []string, known [][]string) []string {
+	if len(lines) == 0 {
+		return nil
+	}
+	sorted := slices.Sorted(slices.Values(slices.Concat(known...)))
+	return slices.DeleteFunc(lines, func(line string) bool {
+		_, isKnown := slices.BinarySearch(sorted, line)
+		return isKnown
+	})
 }
 
 // SecretOrExcluded returns a test for the files of a worktree that are secret, or have been excluded at any time in the run.

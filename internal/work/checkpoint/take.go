@@ -155,7 +155,7 @@ func (t *taker) take(ctx context.Context) (result Result, err error) {
 		return result, scanErr
 	}
 
-	t.noteIgnoreFiles(worktrees)
+	t.noteExcluded(worktrees)
 	found, lossErr := t.noteVanished(ctx, writer, worktrees)
 	taken := checkpointstore.Checkpoint{Number: result.Number + 1, Time: t.now, Occasion: t.Occasion, Command: t.Command}
 	taken.Trees, err = t.putTrees(writer, worktrees)

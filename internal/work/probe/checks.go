@@ -114,7 +114,7 @@ func (r Run) verifyHere(ctx context.Context, command string, tree state.Tree) (p
 	result := subprocess.Task{Command: command, Dir: r.Dir, Limit: time.Duration(r.Config.VerifyTimeout)}.Run(ctx)
 	output := ""
 	if result.Exit != 0 {
-		output = r.Config.Hider(r.Dir).Output(result.Output, "")
+		output = r.Config.Hider(r.Dir).Output(result.Output)
 	}
 	ctx, cancel := context.WithTimeout(git.WithCache(ctx), Timeout)
 	defer cancel()

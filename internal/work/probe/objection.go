@@ -52,7 +52,7 @@ func (r Run) wasFailing(ctx context.Context, command string, weakened []Weakenin
 		return true
 	}
 	session, _ := git.Find(r.Dir)
-	below, _ := fsutil.Below(session.Root, fsutil.Resolve(r.Dir))
+	below, commonDir := belowRoot(session.Root, r.Dir), git.CommonDirOf(r.Dir)
 	pathsIn := map[string][]string{}
 	for _, w := range weakened {
 		if w.path != "" {
@@ -61,7 +61,7 @@ func (r Run) wasFailing(ctx context.Context, command string, weakened []Weakenin
 	}
 	for root, paths := range pathsIn {
 		repo, err := findRepository(root)
-		if err != nil || repo.CommonDir != session.CommonDir {
+		if err != nil || repo.CommonDir != commonDir {
 			continue // The person's checks never run in another repository.
 		}
 		fails, isKnown := r.failsAsItWas(ctx, repo, below, command, paths)

@@ -123,8 +123,8 @@ func (r Run) PlanningDocuments(repositories []Repository, taskFile string) []pla
 	if len(documents) == 0 {
 		return documents
 	}
-	paths := r.Config.Paths(main.Root)
-	return slices.DeleteFunc(documents, func(d planning.Document) bool { return paths.Hidden(d.Path) })
+	hider := r.Config.Hider(main.Root)
+	return slices.DeleteFunc(documents, func(d planning.Document) bool { return hider.Hides(d.Path) })
 }
 
 // RelevantPlans returns the planning documents that relate to some files, or to the documents that the agent has read.

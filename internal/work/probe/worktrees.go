@@ -48,13 +48,14 @@ func (r Run) Elsewhere(ctx context.Context, after time.Time) (found []Work) {
 		return nil
 	}
 	session, _ := git.Find(r.Dir) // Outside a repository, every worktree is elsewhere.
+	commonDir := git.CommonDirOf(r.Dir)
 	for _, root := range slices.Sorted(maps.Keys(r.State.Work.Elsewhere)) {
 		repo, err := findRepository(root)
 		if err != nil || repo.Root != root || root == session.Root || !r.State.Work.Elsewhere[root].After(after) {
 			continue
 		}
 		tree, before := describeTree(ctx, repo, maxDirtyInTurn, ""), r.State.Repository(root)
-		work, own := Work{Tree: tree, IsLinked: repo.CommonDir == session.CommonDir, repo: repo}, r.ownChanges(ctx, repo)
+		work, own := Work{Tree: tree, IsLinked: repo.CommonDir == commonDir, repo: repo}, r.ownChanges(ctx, repo)
 		if tree.Root != "" && tree.Head == before.Head {
 			if len(own) == 0 {
 				continue
@@ -79,7 +80,10 @@ func (r Run) ownChanges(ctx context.Context, repo git.Repo) []git.File {
 
 // removedWorktrees returns those whose commits would otherwise go unmentioned. Their Result has only files.
 func (r Run) removedWorktrees(ctx context.Context) (found []Work) {
-	session, _ := git.Find(r.Dir) // Outside a repository, none is linked.
+	session, err := git.Find(r.Dir)
+	if err != nil { // Outside a repository, none is linked.
+		session = git.Objects(git.CommonDirOf(r.Dir))
+	}
 	for _, root := range slices.Sorted(maps.Keys(r.State.Work.Elsewhere)) {
 		if checkpoint.RootOf(root) == root {
 			continue
@@ -147,7 +151,7 @@ func CreatedWorktrees(known []string, after time.Time) (events []protocol.Event)
 
 // verifyDirs returns where --verify runs: in each worktree of the launch's repository that has changed, or else in the session's.
 func (r Run) verifyDirs(ctx context.Context, tree state.Tree) (dirs []string) {
-	below, _ := fsutil.Below(tree.Root, fsutil.Resolve(r.Dir))
+	below := belowRoot(tree.Root, r.Dir)
 	for _, work := range r.Elsewhere(ctx, time.Time{}) {
 		if !work.IsLinked || work.onlyNotes {
 			continue
@@ -158,10 +162,18 @@ func (r Run) verifyDirs(ctx context.Context, tree state.Tree) (dirs []string) {
 		}
 		dirs = append(dirs, dir)
 	}
-	if len(dirs) == 0 || !state.SameCode(tree.Digest, r.State.Repository(tree.Root).Digest) {
+	if len(dirs) == 0 || checkpoint.RootOf(r.Dir) != "" && !state.SameCode(tree.Digest, r.State.Repository(tree.Root).Digest) {
 		dirs = slices.Insert(dirs, 0, r.Dir)
 	}
 	return dirs
+}
+
+// belowRoot returns the path from a worktree's root to dir. The top of a bare repository, which has none, stands for the root.
+func belowRoot(root, dir string) string {
+	if below, isBelow := fsutil.Below(root, fsutil.Resolve(dir)); isBelow && root != "" {
+		return below
+	}
+	return "."
 }
 
 // NeedsCheck reports whether the code of a worktree besides the session's has changed, and no check has passed on it.

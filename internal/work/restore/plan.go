@@ -93,6 +93,11 @@ func (c Caller) Plan(ctx context.Context, options Options) (*Plan, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot read checkpoint %d of %s: %w", taken.Number, tree.Root, err)
 		}
+		removed, err := contents.Repo.RemovedIgnoreFiles(ctx, tree.Root, contents.Committed)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the ignore files of checkpoint %d of %s: %w", taken.Number, tree.Root, err)
+		}
+		index.Excluded = append(index.Excluded, removed...)
 		s := &source{Contents: contents, target: p.targetOf(taken, tree.Root), isHidden: run.SecretOrExcluded(index, tree.Root)}
 		if err := p.addChanges(ctx, s, choice); err != nil {
 			return nil, err
