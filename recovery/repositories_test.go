@@ -162,3 +162,9 @@ func TestInstalledHooksApplyARepositorysSettings(t *testing.T) {
 	r := s.sendInstalled("plain", s.toolCall("PreToolUse", "cd shop && git push"))
 	s.want(r.Specific.Decision+r.Notice, "deny", "line 2: stall")
 }
+
+func TestTheExclusionsOfARepositoryThatNoCallHasNamedApply(t *testing.T) {
+	s := newSessionAbove(t, "exclude: customers/")
+	s.ran("grep -r a . && false", 1, "./shop/customers/list.txt:Ada Lovelace\n./blog/billing/a.txt:a shown line\n")
+	s.want(s.compact(), "a shown line", "!Lovelace")
+}
