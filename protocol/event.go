@@ -60,7 +60,7 @@ const (
 	HostStarted  Kind = "host_started"  // Process is the host
 	AgentExited  Kind = "agent_exited"  // Exit is the agent's status, or 128+n for signal n
 	Ended        Kind = "ended"         // the launch ended with status Exit; if reanchor ended it, Reason and Text say why
-	Warned       Kind = "warned"        // Text describes a fault in reanchor that did not stop the agent
+	Warned       Kind = "warned"        // Text describes a fault in reanchor that did not stop the agent; Reason is HooksOff if it works without our hooks
 )
 
 // What happens to a context.

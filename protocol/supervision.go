@@ -68,6 +68,7 @@ const (
 	Blocked   Reason = "blocked"    // the agent's last step was a `blocked` note
 	Rejected  Reason = "rejected"   // the agent changed a protected path, or weakened a check that was failing
 	Question  Reason = "question"   // the agent stopped to ask the person something, with its work unfinished
+	HooksOff  Reason = "hooks_off"  // forbid or protect is set, and our hooks do not run
 )
 
 // Values of Event.Name.

@@ -48,8 +48,9 @@ type job struct {
 	interactive bool
 	// triedShims are the programs through which a launch of ours has come back to us.
 	triedShims []string
-	// launch stays zero if the launch cannot be recorded.
-	launch store.Launch
+	// launch stays zero if the launch cannot be recorded, and unrecordedCause then says why.
+	launch          store.Launch
+	unrecordedCause string
 }
 
 // newJob finds the agent and its program. A relative path to the program starts at typedIn, if that is set.
@@ -194,7 +195,7 @@ func (j *job) useTemporaryStateDir(ctx context.Context, cause error) {
 		}
 		_ = os.RemoveAll(dir)
 	}
-	host.Warnf("%v. The agent runs without briefs or the guard; %s", cause, advice)
+	j.unrecordedCause = fmt.Sprintf("%v; %s", cause, advice)
 }
 
 func (j *job) recordNewRun(ctx context.Context, stateDir store.StateDir) error {
@@ -261,53 +262,20 @@ func (j *job) plan(ctx context.Context, args []string) host.Plan {
 	if !j.invocation.Standalone {
 		plan.Env = host.WithTrail(plan.Env, args, j.program)
 	}
+	plan.HookedAgent = j.hookedAgent()
 	if j.launch == (store.Launch{}) {
+		plan.HooksOff = j.unrecordedCause
 		return plan
 	}
 	_ = self.Keep() // Without a copy, the hooks run the installed file.
 	plan.Launch = j.launch.Dir
 	plan.Env = append(plan.Env, j.launch.Marker(), store.InboxVariable+"="+string(inbox.Make(j.launch.ID())))
-	if j.invocation.NoSessions {
-		return plan // The host adds a profile's hooks at each start.
-	}
 	return j.addHooks(ctx, plan)
 }
 
-func (j *job) addHooks(ctx context.Context, plan host.Plan) host.Plan {
-	name := j.launcher.Name()
-	if terminal.Is(os.Stderr) {
-		done := host.AnnounceWait(ctx, name+" to accept our hooks", 0)
-		defer done()
-	}
-	loss := "gets no brief after a reset"
-	if j.typesBriefs() {
-		loss = "gets no guard and no gate, and its brief is typed once it is idle after a compaction"
-	}
-	plan, _, err := plan.WithHooks(ctx, j.launcher, plan.Args, j.invocation.Headless)
-	switch {
-	case err != nil:
-		host.Warnf("cannot add our hooks to %s: %v. It %s", name, err, loss)
-	case j.invocation.HooksOff != "":
-		host.Warnf("%s turns hooks off, so %s %s; leave it out to have them", j.invocation.HooksOff, name, loss)
-	default:
-		plan.Agent = name
-	}
-	return plan
-}
-
-func (j *job) typesBriefs() bool { return j.screen.Profile.TypesBrief() && j.config.PTY != "never" }
-
 func (j *job) start(start starter, plan host.Plan) (int, error) {
-	summary := host.ExitSummary{
-		HookedAgent:  plan.Agent,
-		ExpectsHooks: !j.invocation.LateHooks || j.invocation.Headless || j.invocation.Prompt != "",
-		WithoutHooks: "it got no brief after any reset",
+	if plan.HooksOff != "" && plan.HookedAgent.IsRestricted {
+		return 0, j.refuse(plan)
 	}
-	if j.typesBriefs() {
-		summary.WithoutHooks = "it had no guard and no gate, and got a brief only after a compaction that its screen showed"
-	}
-	return start(plan, attach.Options{
-		Detach: j.config.Detach, Unattended: j.config.Unattended, DetachKey: j.config.DetachKey,
-		Interactive: j.interactive, Summary: summary,
-	})
+	return start(plan, attach.Options{Detach: j.config.Detach, Unattended: j.config.Unattended, DetachKey: j.config.DetachKey, Interactive: j.interactive})
 }

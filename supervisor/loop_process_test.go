@@ -304,3 +304,5 @@ func (s fakeIO) SendKeys(keys string) {
 	default:
 	}
 }
+
+func (fakeProcesses) Family(agent int) []int { return []int{agent} }

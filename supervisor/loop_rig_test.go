@@ -125,7 +125,7 @@ func (l *loopTest) launch(start func() (int, error)) launchResult {
 // start stands in for attach.Start.
 func (l *loopTest) start(p host.Plan, options attach.Options) (int, error) {
 	status, err := loop.RunOn(loop.System{Clock: l.clock, Processes: fakeProcesses{l}, Prober: fakeProber{l}}, p, fakeIO{l}, l.events)
-	options.Summary.Print(p.Launch, status)
+	host.PrintExit(p.Launch)
 	return status, err
 }
 

@@ -50,7 +50,7 @@ func (j *job) protectedPaths(ctx context.Context) []protocol.Protection {
 			host.Warnf("the pin %q protects %s", text.Short(redact.Text(pin), 80), redact.Line(strings.Join(paths, ", ")))
 		}
 	}
-	if len(rules) > 0 && j.invocation.NoSessions {
+	if len(rules) > 0 && !j.hasHooks() && !j.restrictsAgent() { // Otherwise the warning about hooks says so.
 		host.Warn("without our hooks a write to a protected path cannot be held; it is found when the command ends")
 	}
 	return rules

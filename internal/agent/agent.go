@@ -110,6 +110,8 @@ type Invocation struct {
 	LateHooks bool
 	// HooksOff names the argument that keeps hooks from running, if there is one.
 	HooksOff string
+	// Detaches is set when the process hands its conversation to a background worker, and exits.
+	Detaches bool
 	// ChoosesDir is set when the arguments name the working directory, and still do in a continuation.
 	ChoosesDir bool
 	// MakesWorktree is set when the first start moves to a worktree of its own.
@@ -155,8 +157,8 @@ type Setup struct {
 type HookedCommand struct {
 	Args []string // all of them, the user's included
 	Env  []string // to add
-	// Warning says what the agent has to run without, if anything.
-	Warning string
+	// HooksOff says why a command with a profile cannot have the hooks that the profile names.
+	HooksOff string
 }
 
 // Closer is an Adapter that has work left when a process of its agent has ended.

@@ -47,39 +47,21 @@ func AnnounceWait(ctx context.Context, what string, limit time.Duration) (done f
 	}
 }
 
-// maxUnusedTime is how long a screen may be open without any hook before we suspect that hooks are off.
-const maxUnusedTime = 30 * time.Second
-
-// ExitSummary describes the launch for the lines that are printed after its end.
-type ExitSummary struct {
-	// HookedAgent names the agent, if our hooks are expected to run in it.
-	HookedAgent string
-	// ExpectsHooks is set if hooks run even when the person types nothing.
-	ExpectsHooks bool
-	// WithoutHooks says what the agent lacked if the hooks did not run.
-	WithoutHooks string
-}
-
-// Lines records the outcome of the run, and returns the warnings and its summary.
-func (e ExitSummary) Lines(launch store.Launch, status int) (lines []string) {
+// ExitLines records the outcome of the run, and returns the warnings and its summary.
+func ExitLines(launch store.Launch) []string {
 	run, err := probe.OfLaunch(launch)
 	if err != nil {
 		return []string{err.Error()}
 	}
-	s := run.State
-	hooksWereDue := e.HookedAgent != "" && (e.ExpectsHooks || time.Since(s.Began) > maxUnusedTime)
-	if hooksWereDue && !s.HookSeen && status == 0 {
-		const advice = "Check that its settings do not turn hooks off, and that it is up to date"
-		lines = append(lines, fmt.Sprintf("our hooks did not run in %s, so %s. %s", e.HookedAgent, e.WithoutHooks, advice))
-	}
-	return slices.Concat(lines, s.Warnings, report.Judge(run).ExitSummary(time.Now()))
+	return slices.Concat(run.State.Warnings, report.Judge(run).ExitSummary(time.Now()))
 }
 
-// Print tells the person what they must know once the terminal is theirs again, and removes the
+// PrintExit tells the person what they must know once the terminal is theirs again, and removes the
 // launch's directory.
-func (e ExitSummary) Print(launchDir string, status int) {
+func PrintExit(launchDir string) {
 	if launchDir != "" {
-		defer os.RemoveAll(launchDir)
-		Warn(e.Lines(store.OpenLaunch(launchDir), status)...)
+		launch := store.OpenLaunch(launchDir)
+		defer launch.Remove()
+		Warn(ExitLines(launch)...)
 	}
 }

@@ -38,6 +38,9 @@ type Plan struct {
 	PTY     string // auto, always or never
 	// Agent names the adapter. It is empty if there is none, or if its hooks could not be added.
 	Agent string
+	// HooksOff says why the command runs without our hooks, if the person is to be told that.
+	HooksOff    string
+	HookedAgent policy.HookedAgent
 	// Given are the person's own arguments, from which those of a restart are made.
 	Given  []string
 	Screen ScreenConfig
@@ -61,16 +64,15 @@ func (p Plan) Launcher() agent.Launcher {
 	return profile.Launcher{Profile: p.Screen.Profile}
 }
 
-// WithHooks returns the plan that starts the agent with args and our hooks. The warning, if any, says
-// what the agent has to run without.
-func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []string, headless bool) (_ Plan, warning string, err error) {
+// WithHooks returns the plan that starts the agent with args and our hooks.
+func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []string, headless bool) (Plan, error) {
 	launch, invocation := store.OpenLaunch(p.Launch), launcher.Inspect(args)
 	program, programErr := self.Path()
 	command, commandErr := self.Command()
 	run, runErr := launch.Run()
 	hookErr := cmp.Or(programErr, commandErr, runErr)
 	if hookErr != nil && !invocation.NoSessions {
-		return p, "", hookErr
+		return p, hookErr
 	}
 	setup := agent.Setup{
 		Program: p.Program, Args: args, Env: p.Env, Dir: p.Dir,
@@ -80,15 +82,21 @@ func (p Plan) WithHooks(ctx context.Context, launcher agent.Launcher, args []str
 	if !headless {
 		setup.Wake = []string{program, "hook", "wake"}
 	}
+	if reader, ok := launcher.(agent.HookSettingsReader); ok {
+		if err := reader.CheckHookSettings(setup); err != nil {
+			return p, err
+		}
+	}
 	hooked, err := launcher.AddHooks(ctx, setup)
 	if err != nil {
-		return p, "", err
+		return p, err
 	}
 	p.Args, p.Env = hooked.Args, slices.Concat(p.Env, hooked.Env)
 	if !invocation.Standalone {
 		p.Env = WithTrail(p.Env, p.Args, p.Program)
 	}
-	return p, hooked.Warning, nil
+	p.HooksOff = cmp.Or(hooked.HooksOff, p.HooksOff)
+	return p, nil
 }
 
 // WithTrail notes in env that programs were started with args. If the last one is a shim that calls

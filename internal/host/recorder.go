@@ -72,6 +72,13 @@ func (r *Recorder) Record(events ...protocol.Event) (recorded bool) {
 	return false
 }
 
+// HasMissedEvents reports whether the journal refused the latest events.
+func (r *Recorder) HasMissedEvents() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.missed.cause != nil
+}
+
 func (r *Recorder) takeMissed() (missed missedEvents) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -48,6 +48,8 @@ func abortText(reason protocol.Reason) string {
 		return stoppedToAsk
 	case protocol.Rejected:
 		return "the work was not accepted"
+	case protocol.HooksOff:
+		return "our hooks did not run"
 	}
 	return ""
 }

@@ -23,7 +23,8 @@ import (
 // Status is the view of `reanchor status`.
 type Status struct {
 	Summary
-	HookSeen     bool          `json:"hooks_heard"` // in the latest launch
+	HookSeen     bool          `json:"hooks_heard"`         // in the latest launch
+	HooksOff     string        `json:"hooks_off,omitempty"` // the warning that the agent works without them
 	LastReset    state.Reset   `json:"last_reset,omitzero"`
 	Pressure     string        `json:"context_pressure"` // how full the context is: low, medium, high or unknown
 	PendingBrief bool          `json:"brief_owed"`
@@ -44,7 +45,7 @@ func StatusOf(run probe.Run) Status {
 	run = withoutAnsweredDialog(run)
 	s := run.State
 	status := Status{
-		Summary: summaryOf(run), HookSeen: s.HookSeen, LastReset: s.LastReset,
+		Summary: summaryOf(run), HookSeen: s.HookSeen, HooksOff: s.Supervision.HooksOff, LastReset: s.LastReset,
 		PendingBrief: s.Context(s.Session, "").PendingBrief != "", Goals: s.Goals(), Question: s.Objective.Question, Warnings: s.Warnings,
 		Approvals: brief.ApprovalsOf(s, run.Config), Activity: ProcessesOf(run).Activity,
 	}
@@ -88,8 +89,10 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("agent", s.Agent)
 	add("session", s.Session)
 	add("directory", s.Dir)
-	if s.Agent != "" && !s.HookSeen {
-		add("hooks", "none has run yet; if the agent has had a prompt, they are turned off, and it gets only the briefs that can be typed")
+	if s.HooksOff != "" {
+		addWhole("hooks", plain(s.HooksOff))
+	} else if s.Agent != "" && !s.HookSeen {
+		add("hooks", "none has run yet")
 	}
 	add("goal", s.Goals...)
 	add("request", s.Request)
@@ -119,7 +122,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 		addWhole("waiting", append(lines, approveLines(hold, s.ID)...))
 	}
 	add("running", ActivityLines(s.Activity, now)...)
-	add("warning", s.Warnings...)
+	add("warning", slices.DeleteFunc(slices.Clone(s.Warnings), func(warning string) bool { return warning == s.HooksOff })...)
 	return table(rows, painter, func(row, column int) color.Style {
 		switch label := rows[row][0]; {
 		case column == 1 && label == "state":
@@ -200,6 +203,9 @@ func (s Status) watchLines(now time.Time, painter color.Painter, width int) []st
 				return
 			}
 		}
+	}
+	if s.HooksOff != "" {
+		add(color.Bad, "hooks", s.HooksOff)
 	}
 	if len(s.Questions) > 0 {
 		_, label := s.Questions[0].words()

@@ -48,6 +48,9 @@ func (l Launch) Record(events ...protocol.Event) error {
 	return run.Record(events...)
 }
 
+// Remove deletes the launch's directory. Anything left is pruned later.
+func (l Launch) Remove() { _ = os.RemoveAll(l.Dir) }
+
 // Lock takes the lock that shows that the host is alive. The system releases it even after a crash.
 func (l Launch) Lock() (release func(), err error) {
 	// The wait only has to outlast a reader's test of the lock.

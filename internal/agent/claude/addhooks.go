@@ -2,7 +2,6 @@ package claude
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -129,12 +128,8 @@ func (Adapter) HookMayAnswer(setup agent.Setup) bool {
 
 // hookFiles lists the settings and plugin files that may define hooks for a launch.
 func hookFiles(setup agent.Setup) []string {
-	config := cmp.Or(agent.Getenv(setup.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".claude"))
-	files := []string{
-		filepath.Join(config, "settings.json"),
-		"/etc/claude-code/managed-settings.json",
-		"/Library/Application Support/ClaudeCode/managed-settings.json",
-	}
+	config := configDir(setup.Env)
+	files := append(managedFiles(), filepath.Join(config, "settings.json"))
 	for dir := setup.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		files = append(files, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
 	}
@@ -231,19 +226,4 @@ func removeRules(document, keptStart string) (string, error) {
 		return "", err
 	}
 	return jsonc.Remove(document, allow, func(rule string) bool { return slices.Contains(recallRules, rule) })
-}
-
-type settings struct {
-	DisableAllHooks bool `json:"disableAllHooks"`
-}
-
-func settingsCaveat(document string) string {
-	if jsonc.HasExtras(document) {
-		return "it has comments or trailing commas, for which claude may ignore it"
-	}
-	var parsed settings
-	if err := jsonc.Decode(document, &parsed); err == nil && parsed.DisableAllHooks {
-		return "it sets disableAllHooks, so no hook runs"
-	}
-	return ""
 }

@@ -1,7 +1,6 @@
 package claude
 
 import (
-	"encoding/json"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -111,10 +110,6 @@ func hooksOffFlag(line argv.Line) string {
 	uses := line.Uses("--bare", "--safe-mode", "--bg", "--background", "--cloud", "--remote", "--environment", "--desktop")
 	if len(uses) > 0 {
 		return uses[0].Name
-	}
-	var inline settings
-	if err := json.Unmarshal([]byte(lastValue(line, "--settings")), &inline); err == nil && inline.DisableAllHooks {
-		return "--settings"
 	}
 	return ""
 }

@@ -91,12 +91,13 @@ func (t hookTable) set(key, value string) bool {
 	return true
 }
 
+// trust also enables the hook, because switching it off in /hooks is saved for every later launch.
 func (t hookTable) trust(hook listedHook) {
 	// A second entry with this key would make the whole table invalid.
 	others := slices.DeleteFunc(t[stateKey], func(entry string) bool {
 		return strings.HasPrefix(strings.TrimLeft(entry, `"'`), hook.Key)
 	})
-	t[stateKey] = append(others, tomlString(hook.Key)+"={trusted_hash="+tomlString(hook.Hash)+"}")
+	t[stateKey] = append(others, tomlString(hook.Key)+"={enabled=true,trusted_hash="+tomlString(hook.Hash)+"}")
 }
 
 func (t hookTable) flags() []string {

@@ -60,9 +60,6 @@ func (a Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCom
 	if err != nil {
 		return hooked, err
 	}
-	if err := checkSettings(o.home, setup); err != nil {
-		return hooked, err
-	}
 	var assignments string
 	for _, name := range []string{store.LaunchVariable, store.InboxVariable} {
 		assignments += restoreVariable(name)
@@ -107,17 +104,21 @@ func parseSettings(document string) (parsed settings) {
 	return parsed
 }
 
-// checkSettings returns an error if the settings keep our hooks from running. The project's settings override
-// the user's. A sandbox can see neither the hooks nor the targets of the overlay's links.
-func checkSettings(home string, setup agent.Setup) error {
+// CheckHookSettings lets the project's settings override the user's. A sandbox can see neither the hooks nor the
+// targets of the overlay's links.
+func (Adapter) CheckHookSettings(setup agent.Setup) error {
+	o, err := overlayFor(setup)
+	if err != nil {
+		return err
+	}
 	var hooksOff, sandboxed bool
 	var hooksSetting, sandboxSetting string
-	for _, dir := range []string{home, setup.Dir} {
+	for _, dir := range []string{o.home, setup.Dir} {
 		path := filepath.Join(dir, ".gemini", "settings.json")
 		document, _ := textfile.Read(path, maxSettings)
 		parsed := parseSettings(document)
 		if slices.Contains(parsed.HooksConfig.Disabled, ownName) {
-			return fmt.Errorf("hooksConfig.disabled in %s names them; take %q out of it", path, ownName)
+			return fmt.Errorf("hooksConfig.disabled in %s names our hooks; take %q out of it", path, ownName)
 		}
 		if enabled := parsed.HooksConfig.Enabled; enabled != nil {
 			hooksOff, hooksSetting = !*enabled, path
@@ -133,7 +134,7 @@ func checkSettings(home string, setup agent.Setup) error {
 	case hooksOff:
 		return fmt.Errorf("hooksConfig.enabled in %s turns hooks off; set it to true", hooksSetting)
 	case sandboxed:
-		return fmt.Errorf("%s starts it in a sandbox, where they cannot run", sandboxSetting)
+		return fmt.Errorf("%s starts it in a sandbox, where our hooks cannot run; turn that off", sandboxSetting)
 	}
 	return nil
 }

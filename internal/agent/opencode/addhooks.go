@@ -37,6 +37,8 @@ type settings struct {
 	Wake []string `json:"wake,omitempty"`
 	// Opening is our prompt for a resumed interactive session, which ignores --prompt.
 	Opening firstPrompt `json:"opening,omitzero"`
+	// Loaded is the file that the plugin creates as it loads.
+	Loaded string `json:"loaded,omitempty"`
 }
 
 type firstPrompt struct {
@@ -49,18 +51,24 @@ func (s settings) plugin() string {
 	return fmt.Sprintf("const settings = %s\nconst killedText = %q\n\n%s", encoded, agent.KilledText, pluginCode)
 }
 
+func (Adapter) CheckHookSettings(setup agent.Setup) error {
+	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
+		return errors.New("OPENCODE_PURE turns plugins off; unset it")
+	}
+	return nil
+}
+
 // AddHooks adds our plugin to the user's.
 func (Adapter) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCommand, error) {
-	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
-		return agent.HookedCommand{}, errors.New("OPENCODE_PURE turns plugins off; unset it to have them")
-	}
+	loaded := filepath.Join(setup.Scratch, loadedName)
+	_ = os.Remove(loaded) // The launch's last process may have left it.
 	path := filepath.Join(setup.Scratch, pluginName)
 	config, err := withPlugin(agent.Getenv(setup.Env, configVariable), path)
 	if err != nil {
 		return agent.HookedCommand{}, fmt.Errorf("cannot add a plugin to %s: %w", configVariable, err)
 	}
 	args, first := takeFirstPrompt(setup.Args)
-	if err := os.WriteFile(path, []byte(settings{setup.Hook, setup.Wake, first}.plugin()), 0o600); err != nil {
+	if err := os.WriteFile(path, []byte(settings{setup.Hook, setup.Wake, first, loaded}.plugin()), 0o600); err != nil {
 		return agent.HookedCommand{}, fmt.Errorf("cannot write the plugin for opencode: %w", err)
 	}
 	// OpenCode prefers PWD to its working directory, and a restart may be in another directory.

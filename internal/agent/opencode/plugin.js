@@ -1,7 +1,7 @@
 // reanchor's plugin for OpenCode. It sends each event to settings.hook, and applies the answer.
 // It throws nothing but a denial, because OpenCode would fail the turn.
 import { spawn, spawnSync } from "node:child_process"
-import { readdirSync, statSync } from "node:fs"
+import { readdirSync, statSync, writeFile } from "node:fs"
 import { homedir } from "node:os"
 import { join, resolve } from "node:path"
 
@@ -106,6 +106,7 @@ function watchPrompts(client) {
 
 export const Reanchor = async ({ client, directory }) => {
   if (process.env.npm_config_fetch_retries === "00") delete process.env.npm_config_fetch_retries
+  if (settings.loaded) writeFile(settings.loaded, "", () => {})
   const byPlugin = watchPrompts(client)
   const contexts = new Map() // by session id; a subagent has a session of its own
   const created = new Set()

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -48,7 +47,7 @@ func (l Launcher) AddHooks(_ context.Context, setup agent.Setup) (agent.HookedCo
 		hooked, err = registry.HookAdders()[p.Hooks](setup)
 	}
 	if err != nil {
-		briefed.Warning = fmt.Sprintf("cannot add our hooks to %s: %v. It runs without briefs and the guard", p.Hooks, err)
+		briefed.HooksOff = err.Error()
 		return briefed, nil
 	}
 	hooked.Env = append(briefed.Env, hooked.Env...)

@@ -56,12 +56,12 @@ func runServer(starter *link.Conn) int {
 		s.tap.Flush()
 	}
 
-	result.Summary = config.Summary.Lines(s.log.launch, result.Status)
+	result.Summary = host.ExitLines(s.log.launch)
 	s.catchUp()
 	for _, line := range result.Lines() {
 		s.logOnly([]byte("reanchor: " + redact.Plain(line) + "\n"))
 	}
-	_ = os.RemoveAll(s.log.launch.Dir)
+	s.log.launch.Remove()
 	sent := s.end(result)
 	if sent != nil {
 		select {

@@ -25,7 +25,6 @@ type Options struct {
 	DetachKey          string
 	// Interactive is set for a known agent that will show its screen.
 	Interactive bool
-	Summary     host.ExitSummary
 }
 
 // Start carries out the plan, and returns the status that this process is to exit with.
@@ -40,7 +39,7 @@ func Start(p host.Plan, o Options) (int, error) {
 		return o.startDetachable(p)
 	}
 	status, err := supervise(p)
-	o.Summary.Print(p.Launch, status)
+	host.PrintExit(p.Launch)
 	return status, err
 }
 
@@ -148,7 +147,7 @@ func (o Options) startDetachable(p host.Plan) (int, error) {
 }
 
 func (o Options) failed(p host.Plan, err error) (int, error) {
-	o.Summary.Print(p.Launch, process.ExitFault)
+	host.PrintExit(p.Launch)
 	return process.ExitFault, err
 }
 
@@ -167,7 +166,7 @@ func (o Options) serverConfig(p host.Plan, screen bool, keys *os.File) (c link.S
 		p.Env = withTerm(p.Env)
 	}
 	c = link.ServerConfig{
-		Host: link.HostConfig{Plan: link.Plan(p), Piped: !screen}, Summary: o.Summary, Detach: o.Detach,
+		Host: link.HostConfig{Plan: link.Plan(p), Piped: !screen}, Detach: o.Detach,
 		Size: terminal.SizeOf(keys, os.Stdout), LogOutput: !screen || !o.Interactive,
 	}
 	if settings, err := terminal.Settings(keys); err == nil && !terminal.InBackground(keys) {

@@ -77,7 +77,6 @@ type HostConfig struct {
 // ServerConfig starts an attach server.
 type ServerConfig struct {
 	Host      HostConfig
-	Summary   host.ExitSummary
 	Detach    bool
 	LogOutput bool
 	// Size and Settings are for the PTY, if there is one.

@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/brief"
 	"reanchor/internal/host"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/state"
 	"reanchor/internal/text"
@@ -28,6 +29,9 @@ func (e executor) execute(decision policy.Decision) policy.Decision {
 	e.log.Record(decision.Record...)
 	for _, notice := range decision.Notices {
 		e.notify(notice)
+		if notice.Kind == notify.HooksOff {
+			e.warnAtOnce(notice)
+		}
 	}
 	switch decision.Op {
 	case policy.Check:

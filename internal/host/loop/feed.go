@@ -118,8 +118,9 @@ type transcript struct {
 	offset int64
 	opened bool
 	// request is the latest one that was measured, and spent is its total of tokens so far.
-	request string
-	spent   int64
+	request   string
+	spent     int64
+	repliedAt time.Time
 }
 
 func (t *transcript) read(reader agent.TranscriptReader, since time.Time) (events []protocol.Event) {
@@ -130,7 +131,13 @@ func (t *transcript) read(reader agent.TranscriptReader, since time.Time) (event
 	if size == t.offset {
 		return nil
 	}
+	finder, findsCommands := reader.(agent.CommandFinder)
 	read, opened := readLines(t.path, t.offset, size, func(line []byte) {
+		if findsCommands && t.request != "" { // The commands before the first reply are of earlier launches.
+			if id := finder.CommandThatRan(line); id != "" {
+				events = append(events, protocol.Event{Kind: commandRan, ID: id, Time: t.repliedAt})
+			}
+		}
 		for _, e := range reader.ParseTranscriptLine(line) {
 			if e.Time.IsZero() && e.Kind == protocol.CommandEnded {
 				e.Time = time.Now() // Its id shows whether it belongs to this launch.
@@ -140,6 +147,7 @@ func (t *transcript) read(reader agent.TranscriptReader, since time.Time) (event
 			}
 			isNew := true
 			if e.Kind == protocol.Measured {
+				t.repliedAt = e.Time
 				e.Tokens.Spent, isNew = t.countTokens(e.ID, e.Tokens.Spent)
 			}
 			if isNew {

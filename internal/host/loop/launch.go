@@ -42,6 +42,8 @@ func newLaunch(system System, plan host.Plan, io AgentIO, log *host.Recorder) *l
 	}
 	l.policy.Policy = policy.Policy{
 		Config:        run.Config,
+		HookedAgent:   plan.HookedAgent,
+		Detaches:      l.invocation.Detaches,
 		HasAdapter:    run.State.Agent != "",
 		Hooked:        !l.invocation.NoSessions,
 		Headless:      run.State.Headless,

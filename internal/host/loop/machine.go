@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/agent"
 	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
@@ -160,6 +161,7 @@ func (m *machine) forward(pid int, e Event) {
 func (m *machine) startAgent() trigger {
 	w := m.worker
 	m.policy.Started(m.Clock(), w.decision.Fresh, w.decision.Prompt != "")
+	w.observer.silence = silence{process: agent.Process{Env: w.next.Env, Dir: w.next.Dir, Scratch: m.files.Dir, Started: m.Clock().Wall}}
 	pid, status, err := m.startProcess(w.next)
 	if err != nil {
 		w.decision, m.startErr = policy.Decision{Op: policy.End, Status: status}, err

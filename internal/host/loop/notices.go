@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/report"
@@ -33,6 +35,15 @@ func (l *launch) notify(notice notify.Event) {
 	})
 }
 
+// warnAtOnce is for a warning that cannot wait for the exit. While the agent has the screen, the terminal shows it.
+func (l *launch) warnAtOnce(notice notify.Event) {
+	if l.policy.Headless || !l.hasAgent() {
+		host.Warn(notice.Text)
+	} else if !slices.Contains(l.policy.Notify, "terminal") {
+		_ = notify.Send(context.Background(), []string{"terminal"}, notice) // `status` and the exit show it too.
+	}
+}
+
 // commandsFor returns the commands with which the person can respond to a notice.
 func commandsFor(notice notify.Event) (commands []string) {
 	if notice.Question != "" || notice.Blocked != "" {
@@ -56,6 +67,8 @@ func finalNotice(s *state.State, end policy.Decision) notify.Event {
 	question, putAside := s.Objective.Question, s.Phases.PutAsideQuestions()
 	needsAnswer := question != "" && !s.Objective.IsOffer && !s.Objective.WentOn
 	switch {
+	case end.Reason == protocol.HooksOff:
+		notice = notify.Event{Kind: notify.HooksOff, Text: end.Cause}
 	case s.Blocker() != "":
 		notice = policy.BlockedNotice(s.Blocker())
 	case end.Reason == protocol.Question:

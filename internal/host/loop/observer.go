@@ -22,6 +22,7 @@ const clockSlack = time.Second
 type observer struct {
 	*launch
 	feed      feed
+	silence   silence
 	briefFile *briefFile // nil if hooks deliver the brief, or if nothing is recorded
 	// origin is when the launch began, according to the wall clock as it was last read.
 	origin time.Time
@@ -65,11 +66,12 @@ func (o *observer) observe() policy.Observation {
 	o.log.Record(unrecorded...)
 	o.briefFile.refresh(news, active)
 	return policy.Observation{
-		Clock:  o.Clock(),
-		Active: active || o.status.get().state == suspended,
-		Tree:   func() string { return o.worktree().Digest },
-		Work:   o.commands,
-		Unread: o.unreadInputs,
+		Clock:       o.Clock(),
+		Active:      active || o.status.get().state == suspended,
+		HooksSilent: o.hooksWentSilent(news),
+		Tree:        func() string { return o.worktree().Digest },
+		Work:        o.commands,
+		Unread:      o.unreadInputs,
 		Moved: func() (moved string) {
 			o.probe(func(ctx context.Context, run probe.Run) { moved = o.describeMove(ctx, run.State) })
 			return moved

@@ -59,6 +59,8 @@ type Processes interface {
 	// Poll returns what has become of the agent, or nil if it still runs.
 	Poll(agent int) Event
 	Signal(agent int, sig syscall.Signal)
+	// Family returns the agent's pid and those below it.
+	Family(agent int) []int
 	// Wake gives an idle agent a prompt, and reports whether a hook took it.
 	Wake(launch store.Launch, prompt string) bool
 	ReapOrphans(agent int) (ends []protocol.Event)
@@ -137,6 +139,7 @@ func (p *systemProcesses) Poll(agent int) Event {
 }
 
 func (*systemProcesses) Signal(agent int, sig syscall.Signal)   { process.Signal(agent, sig) }
+func (*systemProcesses) Family(agent int) []int                 { return procs.Family(agent) }
 func (*systemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
 func (*systemProcesses) EndServer(server protocol.ProcessID)    { procs.Signal(server, syscall.SIGTERM) }
 

@@ -75,7 +75,13 @@ func (w *worker) prepare() trigger {
 	}
 	if briefFile := w.observer.briefFile; briefFile != nil {
 		briefFile.prepare()
-		_ = w.addHooks(w.status.untilEndSignal, w.next.Args) // A command without an adapter gets a warning, never an error.
+		_ = w.addHooks(w.status.untilEndSignal, w.next.Args) // For a command without an adapter it sets HooksOff instead.
+	}
+	if cause := w.next.HooksOff; cause != "" {
+		if end := w.executor.execute(w.plan.HookedAgent.WithoutHooks(cause)); end.Op == policy.End {
+			w.decision = end
+			return endDecided
+		}
 	}
 	return prepared
 }
@@ -85,7 +91,7 @@ func (w *worker) prepareFirstStart() policy.Decision {
 	start := policy.Decision{Op: policy.Restart, Prompt: w.launcher.Inspect(w.plan.Args).Prompt}
 	if run, err := w.load(); err == nil {
 		start.Fresh = run.State.Supervision.ExpectedReset == protocol.Fresh
-		if w.invocation.HooksOff != "" { // Otherwise the first hook takes it, so that the launch need not wait for git.
+		if w.plan.HooksOff != "" || w.invocation.HooksOff != "" { // Otherwise the first hook takes it, so that the launch need not wait for git.
 			w.takeCheckpoint(run, checkpoint.AtLaunch)
 		}
 		w.background.Go(func() { run.Run.Store().PruneDaily(int(run.Config.KeepRuns), time.Duration(run.Config.KeepFor)) })
@@ -109,13 +115,8 @@ func (w *worker) prepareFirstStart() policy.Decision {
 }
 
 // addHooks gives the next process its arguments and our hooks.
-func (w *worker) addHooks(ctx context.Context, args []string) error {
-	next, warning, err := w.next.WithHooks(ctx, w.launcher, args, w.policy.Headless)
-	if warning != "" {
-		w.log.Record(event.Warned(warning))
-		host.Warn(warning)
-	}
-	w.next = next
+func (w *worker) addHooks(ctx context.Context, args []string) (err error) {
+	w.next, err = w.next.WithHooks(ctx, w.launcher, args, w.policy.Headless)
 	return err
 }
 
@@ -138,6 +139,8 @@ func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
 		return w.endBySignal()
 	case moved != "":
 		return endWith(status, protocol.Moved, moved+", so the agent was not started again")
+	case err != nil && w.plan.HookedAgent.IsRestricted:
+		return w.plan.HookedAgent.WithoutHooks(err.Error())
 	case err != nil:
 		return endWith(status, protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}

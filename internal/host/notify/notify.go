@@ -36,6 +36,7 @@ const (
 	GaveUp             Kind = "gave_up"
 	WaitingForApproval Kind = "waiting_for_approval"
 	WaitingForLimit    Kind = "waiting_for_limit"
+	HooksOff           Kind = "hooks_off"
 )
 
 // Event is one notification, as a command or a webhook gets it.

@@ -51,7 +51,12 @@ type outage struct {
 
 // Exited decides what follows the end of the agent's process.
 func (s *State) Exited(status int, obs Observation) Decision {
-	decision := s.afterExit(status, obs)
+	silence := s.checkHooksAtExit(status, obs)
+	if silence.Op == End {
+		return silence
+	}
+	decision := s.afterExit(status, obs).withEvents(silence.Record...)
+	decision.Notices = append(silence.Notices, decision.Notices...)
 	if stop, exceeded := s.BudgetExceeded(obs.Clock); exceeded && decision.Op == Restart {
 		return stop
 	}

@@ -20,15 +20,18 @@ import (
 const (
 	ExitUnmet   = 123
 	exitTimeout = 124
+	exitFault   = 125
 )
 
 // Policy is the run's settings, and what kind of agent it has.
 type Policy struct {
 	config.Config
+	HookedAgent   HookedAgent
 	HasAdapter    bool
 	Hooked        bool // the agent's hooks are expected to run
 	Headless      bool
 	Resumable     bool // it has no adapter, but its profile says how to resume it
+	Detaches      bool // the process hands its conversation to a background worker, and exits
 	Irreplaceable bool // no second process could take the first one's place
 	// StartsWithoutHook is set if no hook runs before the first prompt. ChoosesSession is set if the arguments may
 	// name a conversation, which a restart before that hook would leave.
@@ -62,10 +65,12 @@ type Observation struct {
 	Clock
 	// Active is set if a hook ran or the transcript grew since the last observation, or the agent is suspended.
 	Active bool
-	Tree   func() string // the worktree's digest, or "" if it has none
-	Work   func() Work
-	Moved  func() string // see the function Moved
-	Unread func() []state.Input
+	// HooksSilent is set when the agent is found to work while our hooks do not run, once for each time that they stop.
+	HooksSilent bool
+	Tree        func() string // the worktree's digest, or "" if it has none
+	Work        func() Work
+	Moved       func() string // see the function Moved
+	Unread      func() []state.Input
 }
 
 // Work is what the agent's commands are doing.

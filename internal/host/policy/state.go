@@ -41,12 +41,13 @@ type State struct {
 }
 
 type process struct {
-	began           Clock
-	resumed         bool // it was started on an earlier session
-	prompted        bool // it was started with a prompt
-	turnSeen        bool
-	compactingSince time.Time
-	repliedAt       time.Time
+	began                    Clock
+	resumed                  bool // it was started on an earlier session
+	prompted                 bool // it was started with a prompt
+	turnSeen                 bool
+	hookRan, silenceReported bool
+	compactingSince          time.Time
+	repliedAt                time.Time
 
 	sessionEnd   *protocol.Event // the agent has announced its exit
 	interrupted  bool            // the person interrupted the turn, and has not sent a prompt since
@@ -101,6 +102,7 @@ func (s *State) Started(at Clock, fresh, prompted bool) {
 func (s *State) Apply(e protocol.Event) {
 	s.loops.apply(e, s.turn.InTurn)
 	s.dialog.apply(e)
+	s.process.hookRan = s.process.hookRan || e.Session != ""
 	switch e.Kind {
 	case protocol.RepositoryFound:
 		s.setFirstTree(e.Digest)
@@ -188,7 +190,7 @@ func (s *State) Tick(obs Observation) Decision {
 		s.stall.since, s.stall.activeAt = obs.Awake, obs.Awake
 	}
 	rules := []func(Observation) Decision{
-		s.renewSession, s.reportHeld, s.reportGoalQuestion, s.warnOfTimeout,
+		s.checkHooks, s.renewSession, s.reportHeld, s.reportGoalQuestion, s.warnOfTimeout,
 		s.checkDialog, s.checkFailure, s.wakeAfterEscape, s.checkWake, s.wakeForInput, s.checkLoop, s.checkStop, s.checkStall,
 	}
 	for _, rule := range rules {

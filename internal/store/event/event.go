@@ -39,6 +39,11 @@ func AgentExited(status int) Event           { return Event{Kind: protocol.Agent
 func Warned(warning string) Event            { return Event{Kind: protocol.Warned, Text: warning} }
 func ProcessSeen(p protocol.Process) Event   { return Event{Kind: protocol.ProcessSeen, Process: &p} }
 
+// HooksOff is the warning that the agent works without our hooks.
+func HooksOff(warning string) Event {
+	return Event{Kind: protocol.Warned, Reason: protocol.HooksOff, Text: warning}
+}
+
 // ProcessEnded may also have Exit, or Reason Stopped if reanchor stopped the process.
 func ProcessEnded(p protocol.Process) Event { return Event{Kind: protocol.ProcessEnded, Process: &p} }
 

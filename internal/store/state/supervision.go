@@ -17,6 +17,7 @@ type Supervision struct {
 	ExpectedReset protocol.Reason `json:",omitempty"`
 	Wait          Cause           `json:",omitzero"`  // the wait in progress
 	Ending        Cause           `json:",omitzero"`  // why reanchor ended the latest launch, if it did
+	HooksOff      string          `json:",omitempty"` // the warning that the agent works without our hooks, until one runs
 	Reviewing     bool            `json:",omitempty"` // the session is the reviewer's
 	Refusal       Refusal         `json:",omitzero"`  // the session's latest, until the model replies
 	Restarts      int             `json:",omitempty"`
@@ -50,7 +51,14 @@ type Cause struct {
 }
 
 func (s *Supervision) apply(e protocol.Event) {
+	if e.Session != "" || e.Kind == protocol.Launched {
+		s.HooksOff = ""
+	}
 	switch e.Kind {
+	case protocol.Warned:
+		if e.Reason == protocol.HooksOff {
+			s.HooksOff = e.Text
+		}
 	case protocol.Launched:
 		s.ExpectedReset, s.Wait, s.Ending, s.Reviewing = "", Cause{}, Cause{}, false
 	case protocol.Placed:

@@ -73,6 +73,15 @@ func describe(e entry, args []string, signatures []ProcessSignature) protocol.Pr
 // Children lists this process's direct children, zombies included.
 func Children() []int { return childLister()(os.Getpid()) }
 
+// Family returns pid and the pids of all processes below it.
+func Family(pid int) []int {
+	family, children := []int{pid}, childLister()
+	for i := 0; i < len(family); i++ {
+		family = append(family, children(family[i])...)
+	}
+	return family
+}
+
 // scanChildren is a childLister that reads the whole process table once.
 func scanChildren() func(pid int) []int {
 	children := map[int][]int{}

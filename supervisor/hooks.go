@@ -1,0 +1,106 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"reanchor/internal/agent/registry"
+	"reanchor/internal/host"
+	"reanchor/internal/host/notify"
+	"reanchor/internal/host/policy"
+	"reanchor/internal/store"
+	"reanchor/internal/store/event"
+	"reanchor/internal/store/inbox"
+	"reanchor/internal/sys/terminal"
+)
+
+// hasHooks reports whether the command is an agent to which we can add hooks.
+func (j *job) hasHooks() bool {
+	return !j.invocation.NoSessions || j.screen.Profile != nil && j.screen.Profile.Hooks != ""
+}
+
+func (j *job) hookedAgent() policy.HookedAgent {
+	return policy.HookedAgent{
+		Name:         cmp.Or(j.launcher.Name(), j.profileName, filepath.Base(j.command[0])),
+		TypesBrief:   j.screen.Profile.TypesBrief() && j.config.PTY != "never",
+		IsRestricted: j.hasHooks() && j.restrictsAgent(),
+	}
+}
+
+// addHooks returns the plan with our hooks, or else with the cause that keeps them from running.
+func (j *job) addHooks(ctx context.Context, plan host.Plan) host.Plan {
+	if j.invocation.NoSessions {
+		return j.checkCommand(ctx, plan)
+	}
+	if terminal.Is(os.Stderr) {
+		done := host.AnnounceWait(ctx, j.launcher.Name()+" to accept our hooks", 0)
+		defer done()
+	}
+	if flag := j.invocation.HooksOff; flag != "" {
+		plan.HooksOff = flag + " turns hooks off; leave it out"
+		return plan
+	}
+	plan, err := plan.WithHooks(ctx, j.launcher, plan.Args, j.invocation.Headless)
+	if err != nil {
+		plan.HooksOff = err.Error()
+	} else {
+		plan.Agent = j.launcher.Name()
+	}
+	return plan
+}
+
+// checkCommand is addHooks for a command without an adapter. The host adds a profile's hooks at each start.
+func (j *job) checkCommand(ctx context.Context, plan host.Plan) host.Plan {
+	switch inner := innerAgent(j.args()); {
+	case plan.HookedAgent.IsRestricted:
+		trial, _ := plan.WithHooks(ctx, j.launcher, plan.Args, true) // It sets HooksOff instead of failing.
+		plan.HooksOff = trial.HooksOff
+	case j.hasHooks():
+	case inner != "" && j.screen.Profile == nil:
+		plan.HooksOff = fmt.Sprintf("we cannot add them to a %s that it starts. Run reanchor inside, by putting `reanchor` and its flags "+
+			"just before `%[1]s`; in a container or on another machine, install it there", inner)
+	case j.restrictsAgent():
+		plan.HooksOff = "it has none that we can add, so nothing is forbidden, and a change to a protected path is found only when it ends"
+	}
+	return plan
+}
+
+// innerAgent returns the agent that a command such as docker or ssh is told to start, or "".
+func innerAgent(args []string) string {
+	for _, arg := range args {
+		// An argument may be a whole command line, as for ssh or `sh -c`.
+		for command := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+			program, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(command), "exec "), " ")
+			name, _, _ := strings.Cut(filepath.Base(program), "@")
+			name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "-code"), "-cli"), "-ai") // npm's names
+			if name == "reanchor" {
+				return ""
+			}
+			if slices.Contains(registry.Names(), name) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// refuse ends a launch before it has a host, so that the person hears of it at once, even with --detach.
+func (j *job) refuse(plan host.Plan) error {
+	end := plan.HookedAgent.WithoutHooks(plan.HooksOff)
+	notice := notify.Event{Kind: notify.HooksOff, Text: end.Cause, Name: j.config.Name, Dir: j.dir, Exit: &end.Status}
+	if j.launch != (store.Launch{}) {
+		if run, err := j.launch.Run(); err == nil {
+			notice.Run = run.ID()
+			_ = run.Record(event.Ended(end.Status, end.Reason, end.Cause)) // The error has the cause too.
+		}
+		_ = os.Remove(string(inbox.Of(j.launch.ID())))
+		j.launch.Remove()
+	}
+	return errors.Join(errors.New(end.Cause), notify.Send(context.Background(), j.config.Notify, notice))
+}
