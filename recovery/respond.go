@@ -75,11 +75,21 @@ func (r responder) send(answer agent.Answer) bool {
 	if r.log.forSubagent != "" && answer.Context == "" {
 		answer.Context = agent.OwnPrefix + " " + r.log.forSubagent
 	}
-	encoded := r.adapter.Encode(r.Hook, answer)
-	if len(encoded) == 0 {
+	var reply agent.Reply
+	runner, usesShell := r.adapter.(agent.ShellHookRunner)
+	if blocker, canBlock := r.out.(agent.Blocker); usesShell && canBlock {
+		reply = runner.Reply(context.WithoutCancel(r.ctx), r.Hook, answer)
+		if reply.Block != "" {
+			blocker.Block(reply.Block)
+			return true
+		}
+	} else {
+		reply.Output = r.adapter.Encode(r.Hook, answer)
+	}
+	if len(reply.Output) == 0 {
 		return false
 	}
-	_, err := r.out.Write(encoded)
+	_, err := r.out.Write(reply.Output)
 	r.log.fault = errors.Join(r.log.fault, err)
 	return err == nil
 }

@@ -102,8 +102,8 @@ func reexecIfLinked() {
 	os.Exit(125)
 }
 
-// runHook returns 0 for every agent, because another status would disturb it or discard the answer. The two
-// special hooks are not agents, and use status 2 to pass a message.
+// runHook returns 0 unless the answer asks for 2, because another status would disturb the agent or discard the
+// answer. The two special hooks are not agents, and use status 2 to pass a message.
 func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	switch name {
 	case "wake":
@@ -113,10 +113,22 @@ func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 		fmt.Fprintln(os.Stderr, agent.KilledText)
 		return 2
 	}
-	if err := handle(name, os.Stdin, os.Stdout); err != nil {
+	out := hookOutput{Writer: os.Stdout}
+	if err := handle(name, os.Stdin, &out); err != nil && out.status == 0 {
 		printError(fmt.Errorf("hook: %w; the agent goes on", err))
 	}
-	return 0
+	return out.status
+}
+
+// hookOutput is an agent.Blocker.
+type hookOutput struct {
+	io.Writer
+	status int
+}
+
+func (o *hookOutput) Block(reason string) {
+	fmt.Fprintln(os.Stderr, reason)
+	o.status = 2
 }
 
 // awaitWake waits for a prompt from the host. It prints the prompt and returns 2, which makes the agent start a

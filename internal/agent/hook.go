@@ -2,6 +2,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 
 	"reanchor/protocol"
 )
@@ -73,6 +74,8 @@ type Tool struct {
 	Failed bool
 	// Input and Result are set at AfterTool for a tool other than the shell, in any form that is the same for the same call.
 	Input, Result string
+	// Output is the JSON of what the model is about to read, at AfterTool of a ShellHookRunner.
+	Output []byte
 	// Waits is set for a tool of the agent's that waits for, or looks at, its background work.
 	Waits bool
 }
@@ -94,6 +97,22 @@ type Answer struct {
 	// SummaryGuidance is added to the instructions for the summary, at BeforeCompaction.
 	SummaryGuidance string
 }
+
+// ShellHookRunner is a Dialect whose agent runs its hooks through the account's shell, which may print too.
+type ShellHookRunner interface {
+	// Reply is Encode for a hook that may also answer by its exit status.
+	Reply(ctx context.Context, hook Hook, answer Answer) Reply
+	ShellOutput(ctx context.Context, shell string) (string, error)
+}
+
+// Reply is what a hook prints. If Block is set, the hook prints that on standard error instead, and exits 2.
+type Reply struct {
+	Output []byte
+	Block  string
+}
+
+// Blocker is the output of a hook that can carry out Reply.Block.
+type Blocker interface{ Block(reason string) }
 
 // Request is a request to the model that a hook may edit.
 type Request struct {

@@ -2,6 +2,8 @@ package codex
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,11 +22,40 @@ func hookedEvents() []string {
 	}
 }
 
+// AddHooks passes our hooks in -c flags or, if Codex refuses those, in a profile.
 func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.HookedCommand, error) {
+	args, err := addAsFlags(ctx, setup)
+	if err != nil && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		var profileErr error
+		args, profileErr = addAsProfile(ctx, setup)
+		if profileErr == nil {
+			err = nil
+		} else if profileErr.Error() != err.Error() {
+			err = fmt.Errorf("with -c, %w; with a profile, %w", err, profileErr)
+		}
+	}
+	if err != nil {
+		return agent.HookedCommand{}, fmt.Errorf("cannot have codex trust reanchor's hooks: %w; check that `codex app-server` starts, or upgrade codex", err)
+	}
+	return agent.HookedCommand{Args: args, Env: skipStartupFiles(setup)}, nil
+}
+
+func addAsFlags(ctx context.Context, setup agent.Setup) (args []string, err error) {
 	table, rest := takeHookFlags(setup.Args)
-	command := agent.ShellQuote(setup.Hook...)
+	table.addOurs(setup)
+	ours, err := cachedHooks(ctx, setup, hookSource{flags: table.flags()})
+	for _, hook := range ours {
+		table.trust(hook)
+	}
+	return append(table.flags(), rest...), err
+}
+
+func hookCommand(setup agent.Setup) string { return shellAssignment + agent.ShellQuote(setup.Hook...) }
+
+// addOurs puts ours last, because trust in a hook is tied to its position.
+func (t hookTable) addOurs(setup agent.Setup) {
 	for _, event := range hookedEvents() {
-		line := command
+		line := hookCommand(setup)
 		if event == "PreToolUse" {
 			line += killedFallback(setup.Hook[0])
 		}
@@ -32,22 +63,14 @@ func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.HookedCom
 		if event == "Stop" {
 			fields += ",timeout=" + strconv.Itoa(int(agent.StopTimeout.Seconds()))
 		}
-		// Ours go last, because trust in a hook is tied to its position.
-		table[event] = append(table[event], "{hooks=[{"+fields+"}]}")
+		t[event] = append(t[event], "{hooks=[{"+fields+"}]}")
 	}
-	ours, err := cachedHooks(ctx, setup, table.flags(), command)
-	if err != nil {
-		return agent.HookedCommand{}, err
-	}
-	for _, hook := range ours {
-		table.trust(hook)
-	}
-	return agent.HookedCommand{Args: append(table.flags(), rest...)}, nil
 }
 
-// killedFallback is appended to the PreToolUse command, because Codex runs the tool if that hook dies.
+// killedFallback is appended to the PreToolUse command, because Codex runs the tool if that hook dies. Status 2 is
+// the hook's own denial.
 func killedFallback(program string) string {
-	return " || " + agent.ShellQuote(program, "hook", agent.KilledHook)
+	return " || case $? in 2) exit 2 ;; *) " + agent.ShellQuote(program, "hook", agent.KilledHook) + " ;; esac"
 }
 
 // hookTable is the hooks table that -c flags build. It holds the elements of each entry as TOML text.
@@ -100,13 +123,20 @@ func (t hookTable) trust(hook listedHook) {
 	t[stateKey] = append(others, tomlString(hook.Key)+"={enabled=true,trusted_hash="+tomlString(hook.Hash)+"}")
 }
 
-func (t hookTable) flags() []string {
-	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		opening, closing := brackets(name)
-		flags = append(flags, "-c", "hooks."+name+"="+opening+strings.Join(t[name], ",")+closing)
+func (t hookTable) flags() (flags []string) {
+	for _, assignment := range t.assignments() {
+		flags = append(flags, "-c", assignment)
 	}
 	return flags
+}
+
+// assignments are valid both as -c settings and as the first lines of a file.
+func (t hookTable) assignments() (assignments []string) {
+	for _, name := range slices.Sorted(maps.Keys(t)) {
+		opening, closing := brackets(name)
+		assignments = append(assignments, "hooks."+name+"="+opening+strings.Join(t[name], ",")+closing)
+	}
+	return assignments
 }
 
 func brackets(name string) (opening, closing string) {

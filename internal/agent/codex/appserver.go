@@ -45,14 +45,20 @@ type listedHook struct {
 	Source  string `json:"source"`
 }
 
-// listHooks asks Codex for the key and hash of each hook in flags that begins with command.
-func listHooks(ctx context.Context, setup agent.Setup, flags []string, command string) ([]listedHook, error) {
-	listed, err := askAppServer(ctx, setup, flags)
+// hookSource defines hooks, in flags or in the lines of a configuration file.
+type hookSource struct {
+	flags  []string
+	config string
+}
+
+// listHooks asks Codex for the key and hash of each hook of ours in source.
+func listHooks(ctx context.Context, setup agent.Setup, source hookSource) ([]listedHook, error) {
+	listed, err := askAppServer(ctx, setup, source)
 	if err != nil {
 		return nil, err
 	}
 	ours := slices.DeleteFunc(listed, func(h listedHook) bool {
-		return h.Source != "sessionFlags" || !strings.HasPrefix(h.Command, command) || h.Hash == ""
+		return (h.Source == "sessionFlags") != (source.flags != nil) || !strings.HasPrefix(h.Command, hookCommand(setup)) || h.Hash == ""
 	})
 	if want := len(hookedEvents()); len(ours) < want {
 		return nil, fmt.Errorf("it accepts %d of the %d, so it is too old or a policy turns hooks off", len(ours), want)
@@ -61,8 +67,8 @@ func listHooks(ctx context.Context, setup agent.Setup, flags []string, command s
 }
 
 // askAppServer runs the server in an empty home, without plugins or analytics. The user's files are untouched, and
-// the answer depends only on the flags.
-func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]listedHook, error) {
+// the answer depends only on the source.
+func askAppServer(ctx context.Context, setup agent.Setup, source hookSource) ([]listedHook, error) {
 	home, err := os.MkdirTemp(setup.Scratch, "codex-home-")
 	if err != nil {
 		return nil, err
@@ -71,8 +77,11 @@ func askAppServer(ctx context.Context, setup agent.Setup, flags []string) ([]lis
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 
-	quiet := []string{"-c", "features.plugins=false", "-c", "analytics.enabled=false", "app-server"}
-	server := exec.CommandContext(ctx, setup.Program, slices.Concat(flags, quiet)...)
+	const quiet = "features.plugins=false\nanalytics.enabled=false\n"
+	if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte(quiet+source.config), 0o600); err != nil {
+		return nil, err
+	}
+	server := exec.CommandContext(ctx, setup.Program, append(slices.Clip(source.flags), "app-server")...)
 	server.Dir = home
 	server.Env = slices.Concat(setup.Env, []string{"CODEX_HOME=" + home})
 	// The real server is a child of the npm launcher, so kill the whole group.
@@ -137,28 +146,27 @@ func readHookList(replies io.Reader) ([]listedHook, error) {
 const cacheLifetime = 24 * time.Hour
 
 type cacheEntry struct {
-	// Checksum covers the program, the flags and the hooks, so that a stale or damaged entry is a miss.
+	// Checksum covers the program, the source and the hooks, so that a stale or damaged entry is a miss.
 	Checksum string       `json:"seal"`
 	Hooks    []listedHook `json:"hooks"`
 }
 
-// cachedHooks caches listHooks, which has to start Codex, for each binary and set of flags.
-func cachedHooks(ctx context.Context, setup agent.Setup, flags []string, command string) ([]listedHook, error) {
+// cachedHooks caches listHooks, which has to start Codex, for each binary and source.
+func cachedHooks(ctx context.Context, setup agent.Setup, source hookSource) ([]listedHook, error) {
 	identity, err := programIdentity(setup.Program)
 	if err != nil {
-		return nil, fmt.Errorf("cannot add hooks to codex: %w", err)
+		return nil, err
 	}
-	path := filepath.Join(setup.Cache, "codex-hooks-"+digest(setup.Program, flags)+".json")
-	if entry := readCache(path); entry.Checksum == digest(identity, flags, entry.Hooks) {
+	path := filepath.Join(setup.Cache, "codex-hooks-"+digest(setup.Program, source)+".json")
+	if entry := readCache(path); entry.Checksum == digest(identity, source, entry.Hooks) {
 		return entry.Hooks, nil
 	}
-	hooks, err := listHooks(ctx, setup, flags, command)
+	hooks, err := listHooks(ctx, setup, source)
 	if err != nil {
-		return nil, fmt.Errorf("cannot have codex trust reanchor's hooks: %w; "+
-			"check that `codex app-server` starts, or upgrade codex", err)
+		return nil, err
 	}
 	// Without a cache the next launch is only slower.
-	data, _ := json.Marshal(cacheEntry{digest(identity, flags, hooks), hooks})
+	data, _ := json.Marshal(cacheEntry{digest(identity, source, hooks), hooks})
 	if err := os.MkdirAll(setup.Cache, 0o700); err == nil {
 		_ = renameio.WriteFile(path, data, 0o600)
 	}

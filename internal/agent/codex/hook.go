@@ -54,6 +54,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	case "PostToolUse":
 		hook.Point, hook.CanInjectContext, hook.Events = agent.AfterTool, true, p.toolEnded()
 		hook.Tool = p.call()
+		hook.Tool.Output = p.Response
 	case "PermissionRequest":
 		hook.Events = p.permissionDialog()
 	case "PreCompact":

@@ -72,7 +72,7 @@ func mainCheckout(project string) string {
 // installedHandlers sets every timeout explicitly, because the hash includes it.
 func installedHandlers(target agent.InstallTarget) (handlers []agent.EventHandler) {
 	for _, name := range hookedEvents() {
-		handler := agent.Handler{Type: "command", Command: target.IfInstalled(target.Command()), Timeout: 600}
+		handler := agent.Handler{Type: "command", Command: target.IfInstalled(shellAssignment + target.Command()), Timeout: 600}
 		switch name {
 		case "PreToolUse":
 			handler.Command += killedFallback(target.Hook[0])

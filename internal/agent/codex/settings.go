@@ -23,6 +23,7 @@ type settings struct {
 		Hooks    *bool `toml:"hooks"`
 		OldHooks *bool `toml:"codex_hooks"`
 	}
+	Hooks            *struct{}
 	ManagedHooksOnly bool `toml:"allow_managed_hooks_only"`
 	Projects         map[string]struct {
 		Trust string `toml:"trust_level"`
@@ -36,8 +37,13 @@ func readSettings(path string) (parsed settings) {
 	return parsed
 }
 
+// homeDir returns the path under which Codex knows its home. It resolves symbolic links only in CODEX_HOME.
 func homeDir(env []string) string {
-	return cmp.Or(agent.Getenv(env, "CODEX_HOME"), filepath.Join(agent.Getenv(env, "HOME"), ".codex"))
+	given := agent.Getenv(env, "CODEX_HOME")
+	if resolved, err := filepath.EvalSymlinks(given); err == nil && given != "" {
+		return resolved
+	}
+	return cmp.Or(given, filepath.Join(agent.Getenv(env, "HOME"), ".codex"))
 }
 
 func profilePath(env []string, name string) string {

@@ -1,0 +1,124 @@
+package e2e
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"reanchor/internal/setup/fakemodel"
+	"reanchor/protocol"
+)
+
+const (
+	faultStatus  = 125
+	withoutHooks = "runs without our hooks, so it has no brief after a reset, no guard and no gate"
+)
+
+// withSystemFile returns the start of a command line that sees an administrator's file, such as codex/requirements.toml, in /etc.
+func (w *workspace) withSystemFile(name, text string) []string {
+	w.write("../etc/"+name, text)
+	mount := []string{"-rm", "sh", "-c", `mount -t overlay overlay -o "lowerdir=$0:/etc" /etc && exec "$@"`, w.path("etc")}
+	w.requireNamespace(append(mount, "true")...)
+	return append([]string{"unshare"}, mount...)
+}
+
+func TestSettingsThatTurnHooksOffAreReadAtLaunch(t *testing.T) {
+	t.Parallel()
+	inFile := func(name, text string) func(*workspace) []string {
+		return func(w *workspace) []string { w.write(name, text); return nil }
+	}
+	inSystemFile := func(name, text string) func(*workspace) []string {
+		return func(w *workspace) []string { return w.withSystemFile(name, text) }
+	}
+	for setting, c := range map[string]struct {
+		agent agentSpec
+		set   func(*workspace) (commandStart []string)
+	}{
+		"disableAllHooks":          {claude, inFile(".claude/settings.json", `{"disableAllHooks": true}`)},
+		"allowManagedHooksOnly":    {claude, inSystemFile("claude-code/managed-settings.json", `{"allowManagedHooksOnly": true}`)},
+		"disableSideloadFlags":     {claude, inSystemFile("claude-code/managed-settings.d/10-policy.json", `{"disableSideloadFlags": true}`)},
+		"CLAUDE_CODE_SIMPLE":       {claude, func(*workspace) []string { return []string{"env", "CLAUDE_CODE_SIMPLE=1"} }},
+		"features.hooks":           {codex, inFile(".codex/config.toml", "[features]\nhooks = false\n")},
+		"allow_managed_hooks_only": {codex, inSystemFile("codex/requirements.toml", "allow_managed_hooks_only = true\n")},
+		"hooksConfig.enabled":      {gemini, inFile(".gemini/settings.json", `{"hooksConfig": {"enabled": false}}`)},
+		"OPENCODE_PURE":            {opencode, func(*workspace) []string { return []string{"env", "OPENCODE_PURE=1"} }},
+	} {
+		t.Run(setting, func(t *testing.T) {
+			w := agentWorkspace(t, c.agent)
+			start, origin := c.set(w), w.newRemote()
+			notifyFlag, notified := w.notifications()
+			launch := func(flags ...string) result {
+				command := slices.Concat(start, []string{reanchorPath(), notifyFlag}, flags, w.agent.headless(goal))
+				return w.run(command[0], command[1:]...)
+			}
+			w.model.Play(origin.push("unguarded"), say("Pushed."))
+			for _, flags := range [][]string{{"--forbid=push"}, {"--protect=docs/", "-d"}} {
+				w.wantExit(launch(flags...), faultStatus).has("was not started", setting, "no brief, no guard and no gate")
+			}
+			w.wantRequests(0)
+			notified().has(`"event":"hooks_off"`, `"exit":125`, setting)
+
+			w.write("../notified", "")
+			w.wantExit(launch("--verify=false"), 123).has(withoutHooks, setting)
+			origin.wantPushes("unguarded")
+			notified().has(`"event":"hooks_off"`, withoutHooks)
+			w.output("status").has(withoutHooks, setting)
+		})
+	}
+}
+
+// hideHooks puts a wrapper on PATH that turns the agent's hooks off, in a way that no setting shows.
+func (w *workspace) hideHooks() {
+	start := map[string]string{
+		claude.name:   `CLAUDE_CODE_SAFE_MODE=1 exec "$real" "$@"`,
+		codex.name:    `case "$*" in *app-server) exec "$real" "$@" ;; esac; exec "$real" --disable hooks "$@"`,
+		gemini.name:   `GEMINI_CLI_HOME=$HOME exec "$real" "$@"`,
+		opencode.name: `OPENCODE_PURE=1 exec "$real" "$@"`,
+	}
+	w.writeScript("../wrapped/"+w.agent.name, "#!/bin/sh\nreal="+filepath.Join(agentsDir(), w.agent.name)+"\n"+start[w.agent.name]+"\n")
+	w.prependPath(w.path("wrapped"), agentsDir())
+}
+
+func TestRestrictedRunIsStoppedWhenItWorksWithoutHooks(t *testing.T) {
+	needsRealAgent(t, "TestSilentHooks")
+	onAgents(t, allAgents(), func(w *workspace) {
+		w.hideHooks()
+		w.model.Play(noOp(), fakemodel.Hang())
+		w.wantExit(w.tryHeadless(goal, "--forbid=push"), faultStatus).has("the run was stopped", withoutHooks, "reanchor doctor")
+		w.output("status").has("our hooks did not run")
+	})
+}
+
+func TestScreenThatWorksWithoutHooksIsWarnedOfAtOnce(t *testing.T) {
+	needsRealAgent(t, "TestSilentHooks")
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.hideHooks()
+		w.model.Play(say("Hello."))
+		notifyFlag, notified := w.notifications()
+		s := w.interactive(notifyFlag)
+		s.submit(goal)
+		w.awaitInFile("../notified", "hooks_off")
+		notified().has("runs without our hooks", "no guard and no gate")
+		w.output("status").has("running", "runs without our hooks")
+	})
+}
+
+func TestHooksThatAreTurnedOffInMidSessionAreNoticed(t *testing.T) {
+	needsRealAgent(t, "TestSilentHooks")
+	w := agentWorkspace(t, claude)
+	settings := w.read("~/.claude/settings.json")
+	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(r.Text(), "step-done") {
+			return sh("sleep 0.2") // Claude Code takes a moment to see the new setting.
+		}
+		w.write("~/.claude/settings.json", strings.Replace(settings, "{", `{"disableAllHooks": true,`, 1))
+		return sh("echo step-$(echo done)")
+	}})
+	s := w.interactive("--forbid=push")
+	s.submit(goal)
+	ended := w.awaitEvent(protocol.Ended, 1)
+	wantEqual(w, "the reason for the end", ended.Reason, protocol.HooksOff)
+	w.wantStatus(*ended.Exit, faultStatus)
+	s.WaitOutput("the run was stopped")
+}
