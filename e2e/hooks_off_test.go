@@ -86,7 +86,7 @@ func TestRestrictedRunIsStoppedWhenItWorksWithoutHooks(t *testing.T) {
 		w.hideHooks()
 		w.model.Play(noOp(), fakemodel.Hang())
 		w.wantExit(w.tryHeadless(goal, "--forbid=push"), faultStatus).has("the run was stopped", withoutHooks, "reanchor doctor")
-		w.output("status").has("our hooks did not run")
+		w.output("status").has(withoutHooks)
 	})
 }
 

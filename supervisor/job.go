@@ -277,5 +277,8 @@ func (j *job) start(start starter, plan host.Plan) (int, error) {
 	if plan.HooksOff != "" && plan.HookedAgent.IsRestricted {
 		return 0, j.refuse(plan)
 	}
+	if plan.HooksOff != "" && j.config.Detach {
+		host.Warn(plan.HookedAgent.Warning(plan.HooksOff)) // The host's own warning goes only to its log.
+	}
 	return start(plan, attach.Options{Detach: j.config.Detach, Unattended: j.config.Unattended, DetachKey: j.config.DetachKey, Interactive: j.interactive})
 }

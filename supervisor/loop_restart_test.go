@@ -179,7 +179,7 @@ func TestAProfileCanNameHooksToAdd(t *testing.T) {
 func TestAKnownAgentWithoutItsHooksIsWarnedOfAndStartedOnce(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) { a.crash() }}
-		l.run(nil, "claude", "-p", "--bare", "Go.").want(killed, "--bare turns hooks off", "gets no brief")
+		l.run(nil, "claude", "-p", "--bare", "Go.").want(killed, "no brief after a reset, no guard and no gate", "--bare turns hooks off")
 		l.wantStarts("")
 	})
 }

@@ -53,7 +53,11 @@ func ExitLines(launch store.Launch) []string {
 	if err != nil {
 		return []string{err.Error()}
 	}
-	return slices.Concat(run.State.Warnings, report.Judge(run).ExitSummary(time.Now()))
+	s, warnings := run.State, slices.Clone(run.State.Warnings)
+	if s.Headless || s.Agent == "" { // It was printed at once, and no screen has covered it.
+		warnings = slices.DeleteFunc(warnings, func(warning string) bool { return warning == s.Supervision.HooksOff })
+	}
+	return slices.Concat(warnings, report.Judge(run).ExitSummary(time.Now()))
 }
 
 // PrintExit tells the person what they must know once the terminal is theirs again, and removes the

@@ -83,7 +83,11 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	}
 	add("run", runTitle(s.ID, s.Name))
 	add("state", fmt.Sprintf("%s; began %s, last active %s", s.stateText(now), ago(now, s.Began), ago(now, s.Updated)))
-	if s.Ending.Reason != protocol.Question { // It is shown whole below.
+	switch s.Ending.Reason {
+	case protocol.Question: // It is shown whole below.
+	case protocol.HooksOff:
+		addWhole("cause", plain(s.Ending.Text))
+	default:
 		add("cause", s.Wait.Text, s.Ending.Text)
 	}
 	add("agent", s.Agent)

@@ -44,7 +44,6 @@ func TestInspect(t *testing.T) {
 		"-p hello --help":                     {Passthrough: true},
 		"--bare":                              {HooksOff: "--bare"},
 		"--safe-mode":                         {HooksOff: "--safe-mode"},
-		`--settings {"disableAllHooks":true}`: {HooksOff: "--settings"},
 		"-p --output-format json":             {Headless: true, OneResult: true},
 		"--output-format json":                {},
 		"-p --output-format=stream-json":      {Headless: true},

@@ -3,6 +3,7 @@ package codex
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,22 +22,22 @@ func fakeCodex(t *testing.T, script string) agent.Setup {
 	dir := t.TempDir()
 	program := filepath.Join(dir, "codex")
 	fixture.Must(t, os.WriteFile(program, []byte("#!/bin/sh\nprintf x >>\"$0.starts\"\n"+script+"\n"), 0o700))
-	return agent.Setup{Program: program, Env: os.Environ(), Hook: []string{"/bin/ours"}, Scratch: dir, Cache: filepath.Join(dir, "cache")}
+	return agent.Setup{Program: program, Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}, Hook: []string{"/bin/ours"}, Scratch: dir, Cache: filepath.Join(dir, "cache")}
 }
 
 // listHooksScript is a script that lists our hooks between two that are not ours.
 func listHooksScript(t *testing.T) string {
 	t.Helper()
-	hooks := []listedHook{{"repository", "r", "'/bin/ours'", "project"}, {"flag", "f", "theirs", "sessionFlags"}}
+	hooks := []listedHook{{"repository", "r", shellAssignment + "'/bin/ours'", "project"}, {"flag", "f", "theirs", "sessionFlags"}}
 	for _, name := range hookedEvents() {
-		hooks = append(hooks, listedHook{name + ":0", "h", "'/bin/ours'", "sessionFlags"})
+		hooks = append(hooks, listedHook{name + ":0", "h", shellAssignment + "'/bin/ours'", "sessionFlags"})
 	}
 	list := strings.TrimSpace(string(agent.JSONLine(hooks)))
 	return agent.ShellQuote("printf", `chatter\n%s\n`, `{"id":2,"result":{"data":[{"hooks":`+list+`}]}}`) + "; cat >/dev/null"
 }
 
 func TestAddHooksMergesTheUsersHooks(t *testing.T) {
-	const ours = `{hooks=[{type="command",command="'/bin/ours'",timeout=86400}]}`
+	const ours = `{hooks=[{type="command",command="REANCHOR_HOOK_SHELL=\"$0\" '/bin/ours'",timeout=86400}]}`
 	const theirs = `{hooks=[{type="command",command='a,]#'}]}`
 	const trust = `"mine"={trusted_hash="m"}`
 	setup := fakeCodex(t, listHooksScript(t))
@@ -54,10 +55,37 @@ func TestAddHooksMergesTheUsersHooks(t *testing.T) {
 		wantEqual(t, "Stop", table["Stop"], []string{theirs, ours})
 		want := []string{trust}
 		for _, name := range hookedEvents() {
-			want = append(want, `"`+name+`:0"={trusted_hash="h"}`)
+			want = append(want, `"`+name+`:0"={enabled=true,trusted_hash="h"}`)
 		}
 		wantEqual(t, "trust", table[stateKey], want)
 	}
+}
+
+func TestHooksGoInAProfileWhenFlagsAreRefused(t *testing.T) {
+	listed := strings.NewReplacer("sessionFlags", "user", `{"key":"`, `{"key":"/any/config.toml:`).Replace(listHooksScript(t))
+	setup := fakeCodex(t, `[ "$1" = -c ] && exit 2; `+strings.Replace(listed, `"source":"project"`, `"source":"sessionFlags"`, 1))
+	setup.Args, setup.Env = []string{"exec", "-p", "work", "Go."}, append(setup.Env, "REANCHOR_LAUNCH="+setup.Scratch)
+	fixture.Write(t, profilePath(setup.Env, "work"), "model = 'mine'\n[features]\nplugins = false\n")
+	hooked, err := Adapter{}.AddHooks(t.Context(), setup)
+	fixture.Must(t, err)
+	name := profilePrefix + filepath.Base(setup.Scratch)
+	wantEqual(t, "arguments", hooked.Args, []string{"--profile", name, "exec", "Go."})
+
+	link := profilePath(setup.Env, name)
+	profile := fixture.ReadFile(t, link)
+	fixture.WantText(t, profile, "hooks.PreToolUse=", "model = 'mine'")
+	trusted, err := readTrust(profile)
+	fixture.Must(t, err)
+	wantEqual(t, "trust in the hook at a stop", trusted[link+":Stop:0"].Hash, "h")
+
+	_, err = Adapter{}.Close(agent.Exit{Env: setup.Env})
+	fixture.Must(t, err)
+	left, _ := filepath.Glob(profilePath(setup.Env, "*"))
+	wantEqual(t, "profiles left", left, []string{profilePath(setup.Env, "work")})
+
+	fixture.Write(t, profilePath(setup.Env, "work"), "[[hooks.Stop]]\n")
+	_, err = Adapter{}.AddHooks(t.Context(), setup)
+	fixture.WantText(t, fmt.Sprint(err), "work.config.toml has hooks")
 }
 
 func TestCacheIsReusedUntilInvalid(t *testing.T) {

@@ -114,7 +114,7 @@ func TestSettingsThatTurnHooksOff(t *testing.T) {
 	} {
 		l := newLauncher(t)
 		fixture.Write(t, filepath.Join(l.real, "settings.json"), settings)
-		if _, err := (Adapter{}).AddHooks(t.Context(), l.setup); err != nil != off {
+		if err := (Adapter{}).CheckHookSettings(l.setup); err != nil != off {
 			t.Errorf("%s: got %v, want error = %v", settings, err, off)
 		}
 	}

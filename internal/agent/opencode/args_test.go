@@ -1,6 +1,7 @@
 package opencode
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,8 +83,9 @@ func TestAddHooksLeavesTheUsersRetries(t *testing.T) {
 func TestAddHooksErrorNamesTheVariable(t *testing.T) {
 	for _, entry := range []string{"OPENCODE_PURE=true", configVariable + "={", configVariable + `={"plugin": 1}`} {
 		name, _, _ := strings.Cut(entry, "=")
-		_, err := (Adapter{}).AddHooks(t.Context(), agent.Setup{Scratch: t.TempDir(), Env: []string{entry}})
-		if err == nil || !strings.Contains(err.Error(), name) {
+		setup := agent.Setup{Scratch: t.TempDir(), Env: []string{entry}}
+		_, err := (Adapter{}).AddHooks(t.Context(), setup)
+		if err := errors.Join(err, Adapter{}.CheckHookSettings(setup)); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("%s: got %v", entry, err)
 		}
 	}

@@ -66,12 +66,13 @@ func (o *observer) observe() policy.Observation {
 	o.log.Record(unrecorded...)
 	o.briefFile.refresh(news, active)
 	return policy.Observation{
-		Clock:       o.Clock(),
-		Active:      active || o.status.get().state == suspended,
-		HooksSilent: o.hooksWentSilent(news),
-		Tree:        func() string { return o.worktree().Digest },
-		Work:        o.commands,
-		Unread:      o.unreadInputs,
+		Clock:        o.Clock(),
+		Active:       active || o.status.get().state == suspended,
+		JournalFails: o.log.HasMissedEvents(),
+		HooksSilent:  o.hooksWentSilent(news),
+		Tree:         func() string { return o.worktree().Digest },
+		Work:         o.commands,
+		Unread:       o.unreadInputs,
 		Moved: func() (moved string) {
 			o.probe(func(ctx context.Context, run probe.Run) { moved = o.describeMove(ctx, run.State) })
 			return moved

@@ -56,7 +56,8 @@ func (s *State) checkHooks(obs Observation) Decision {
 // checkHooksAtExit is for an agent that ended before its work was noticed. Without a screen, it has worked if it exits
 // with 0. On a screen, the person may have left before any work.
 func (s *State) checkHooksAtExit(status int, obs Observation) Decision {
-	neverHooked := s.Hooked && !s.Detaches && !s.process.hookRan && !s.process.silenceReported && status == 0
+	mayHaveRun := s.turn.HookSeen || s.process.hookRan || obs.JournalFails || s.Detaches
+	neverHooked := s.Hooked && !mayHaveRun && !s.process.silenceReported && status == 0
 	hookWasDue := !s.StartsWithoutHook || s.process.prompted
 	if neverHooked && !s.Headless && hookWasDue {
 		return record(event.HooksOff(s.HookedAgent.Warning("none has run; " + silenceRemedy)))

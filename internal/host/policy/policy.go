@@ -66,11 +66,12 @@ type Observation struct {
 	// Active is set if a hook ran or the transcript grew since the last observation, or the agent is suspended.
 	Active bool
 	// HooksSilent is set when the agent is found to work while our hooks do not run, once for each time that they stop.
-	HooksSilent bool
-	Tree        func() string // the worktree's digest, or "" if it has none
-	Work        func() Work
-	Moved       func() string // see the function Moved
-	Unread      func() []state.Input
+	HooksSilent  bool
+	JournalFails bool          // so a hook may have run unseen
+	Tree         func() string // the worktree's digest, or "" if it has none
+	Work         func() Work
+	Moved        func() string // see the function Moved
+	Unread       func() []state.Input
 }
 
 // Work is what the agent's commands are doing.
