@@ -231,7 +231,7 @@ func sanitize(e protocol.Event) protocol.Event {
 	if e.Launch != nil {
 		launch := *e.Launch
 		launch.Command, launch.Pins = redact.Args(launch.Command), redact.Args(launch.Pins)
-		launch.Goal, launch.Config = redact.Masked(launch.Goal, MaxText), maskedJSON(launch.Config)
+		launch.Goal, launch.Config = redact.Masked(launch.Goal, MaxText), maskedConfig(launch.Config)
 		launch.Protected = slices.Clone(launch.Protected)
 		for i := range launch.Protected {
 			launch.Protected[i].Words = redact.Text(launch.Protected[i].Words)
@@ -246,8 +246,12 @@ func sanitize(e protocol.Event) protocol.Event {
 	return e
 }
 
-// maskedJSON masks each string of a JSON document and keeps its shape.
-func maskedJSON(document json.RawMessage) json.RawMessage {
+// maskedConfig masks each string of a frozen configuration and keeps its shape.
+func maskedConfig(document json.RawMessage) json.RawMessage {
+	var settings struct {
+		Notify []string `json:"notify"`
+	}
+	_ = json.Unmarshal(document, &settings) // The loop below stops at the same error.
 	var masked []byte
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	for start := int64(0); ; start = decoder.InputOffset() {
@@ -257,6 +261,9 @@ func maskedJSON(document json.RawMessage) json.RawMessage {
 		}
 		raw := document[start:decoder.InputOffset()]
 		if s, isString := token.(string); isString {
+			if slices.Contains(settings.Notify, s) {
+				s = redact.Notifier(s)
+			}
 			quoted, _ := json.Marshal(redact.Text(s)) // A string always encodes.
 			masked, raw = append(masked, raw[:bytes.IndexByte(raw, '"')]...), quoted
 		}

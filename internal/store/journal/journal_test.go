@@ -120,11 +120,11 @@ func TestSecretsAreMaskedBeforeWriting(t *testing.T) {
 		protocol.Event{Kind: protocol.Prompted, Text: strings.Repeat("x ", MaxText) + secret, Name: secret},
 		protocol.Event{Kind: protocol.ProcessSeen, Process: &protocol.Process{Command: "serve " + secret}},
 		protocol.Event{Kind: protocol.Launched, Launch: &protocol.Launch{
-			Command: []string{"a", secret}, Goal: secret, Pins: []string{secret}, Config: []byte(`{"a":["` + secret + `",1],"b":"\"q\""}`),
+			Command: []string{"a", secret}, Goal: secret, Pins: []string{secret}, Config: []byte(`{"a":["` + secret + `",1],"b":"\"q\"","notify":["https://example.com/` + secret[8:] + `"]}`),
 		}})
 	fixture.Must(t, err)
 	got := fixture.ReadFile(t, j.Path)
-	leaked, keptShape := strings.Contains(got, secret[8:]), strings.Contains(got, `,1],"b":"\"q\""}`)
+	leaked, keptShape := strings.Contains(got, secret[8:]), strings.Contains(got, `,1],"b":"\"q\"","notify":["https://example.com/[masked]"]}`)
 	if leaked || !keptShape || len(got) > MaxText+2000 {
 		t.Errorf("got %d bytes, ending in %s", len(got), got[len(got)-600:])
 	}

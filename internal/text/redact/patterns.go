@@ -21,39 +21,56 @@ var patterns = sync.OnceValue(func() []pattern {
 	}
 	const (
 		word    = `("[^"\n]+"|'[^'\n]+'|[^\s"';&|-][^\s"';&|]*)`
-		options = `\b[^|;&\n]*?\s`
-		colon   = `\\?["']?\]?\s*[:=,]\s*\\?["']?`
+		options = `\b[^|;&]*?\s`
+		// readsSecret is the part of a command that shows that its standard input is a secret.
+		readsSecret = `(?:--[\w-]*(?:password|passphrase|token|key|secret)-(?:stdin|fd)|--with-(?:token|api-key)|\bsudo +-\w*S|` +
+			`\b(?:ch|ht|smb)?passwd\b[^/]|\bsecrets? +(?:set|put|create|add|versions add)\b)`
+		colon = `\\?["']?\]?\s*[:=,]\s*\\?["']?`
 	)
+	stdinKeywords := []string{"-stdin", "-fd", "--with-", "sudo -", "passwd", "secret ", "secrets "}
 	return []pattern{
 		lazy(`(?i)authorization`+colon+`(?:basic|bearer|token|digest|negotiate|apikey|bot) +([^\s"'\\`+"`"+`]+)`, "authorization"),
 		lazy(`(?i)authorization`+colon+`([\w+/=-]*\d[\w.+/=-]{6,})`, "authorization"),
+		lazy(`(?i)authorization`+colon+`[\w-]+ +([\w.+/=-]{8,}\d[\w.+/=-]{16,})`, "authorization"),
 		lazy(`(?i)\bbearer +([\w.~+/-]*\d[\w.~+/=-]{8,})`, "bearer "),
 		lazy(`(?i)\bcookie\\?["']?: *\\?["']?([\w.-]+=[^"'\\\r\n]+)`, "cookie:", `cookie"`, "cookie'", `cookie\`),
-		lazy(`\bcurl`+options+`(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"']+)`, "curl "),
+		lazy(`\bcurl`+options+`(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =]+)["']?[^\s:"']*["']?:["']?([^\s"']+)`, "curl "),
 		lazy(`\bcurl`+options+`(?:-b|--cookie) +["']?[\w.-]+=([^\s"']+)`, "curl "),
 		lazy(`\b(?:mysql|mariadb)\w*`+options+`-p`+word, "mysql", "mariadb"),
-		lazy(`\b(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?)`+`(?:\s[^|;&\n]*?)??\s-p *`+word,
+		lazy(`\b(?:sshpass|(?:docker|podman|az|oc|registry) login|mongo(?:sh|dump|restore)?)`+`(?:\s[^|;&]*?)??\s-p *`+word,
 			"sshpass", " login ", "mongo"),
 		lazy(`\bredis-cli`+options+`-a +`+word, "redis-cli"),
 		lazy(`\b(?:configure|config) set +\S*(?i:secret|token|password|access_key) +`+word, "configure set", "config set"),
-		lazy(`(?i)\b(?:identified by|(?:with|encrypted|login) password) +('[^'\n]+')`, "identified by", "password '"),
+		lazy(`\b(?:echo|printf) +(?:-\w+ +)*(?:["']?%s\S* +)?`+word+`[\s\\]*\|[^|;&]*?`+readsSecret, stdinKeywords...),
+		lazy(readsSecret+`[^|;&]*?<<< *`+word, stdinKeywords...),
+		lazy(`(?i)\b(?:identified (?:with \S+ )?by|(?:with|encrypted|login) password) +('[^'\n]+')`, "identified ", "password '"),
+		lazy(`(?i)\b(?:alter|create) +(?:user|role|login)\b[^;]*?\bpassword +('[^'\n]+')`, "password '"),
+		lazy(`\b(?:ALTER|CREATE) +USER\b[^;]*?\bIDENTIFIED BY +("[^"\n]+"|[\w#$]+)(?:;|\s*$)`, "identified by"),
+		// These tokens have their mark in the middle: Azure's client secrets, and those of Terraform and of Telegram's bots.
+		lazy(`([\w~.]{3}\dQ~[\w~.-]{31,})`, "q~"),
+		lazy(`\b(\w{14}\.atlasv1\.[\w=-]{60,})`, ".atlasv1."),
+		lazy(`\d{8}:(AA[\w-]{33})`, ":aa"),
+		lazy(`\bFlyV1 ([\w=,/+-]{100,})`, "flyv1 "),
 		lazy(`\blogin +\S+ +password +(\S+[\d\W]\S*?)(?:\s|$)`, "machine "),
 	}
 })
 
-// patternMatches finds secrets by their position in a URL, a header or a command.
-func patternMatches(s, lower string) []span {
-	spans := userinfo(s)
+// patternMatches finds secrets by their position in a header or a command.
+func patternMatches(s, lower string) (spans []span) {
 	for _, p := range patterns() {
 		if !text.ContainsAny(lower, p.keywords...) {
 			continue
 		}
-		offset := 0
+		start, end := 0, 0
 		for line := range strings.Lines(lower) {
-			if text.ContainsAny(line, p.keywords...) {
-				spans = append(spans, p.find(s, span{offset, offset + len(line)})...)
+			end += len(line)
+			if end < len(s) && text.HasAnySuffix(line, "\\\n", "\\\r\n") {
+				continue // The command goes on.
 			}
-			offset += len(line)
+			if text.ContainsAny(lower[start:end], p.keywords...) {
+				spans = append(spans, p.find(s, span{start, end})...)
+			}
+			start = end
 		}
 	}
 	return spans
@@ -71,28 +88,4 @@ func (p pattern) find(s string, line span) []span {
 		}
 	}
 	return spans
-}
-
-// userinfo finds the password in scheme://user:password@host, or a token in the user's place.
-func userinfo(s string) []span {
-	var spans []span
-	for at := 0; ; {
-		i := strings.Index(s[at:], "://")
-		if i < 0 {
-			return spans
-		}
-		start := at + i + len("://")
-		at = skip(s, start, func(c byte) bool { return c > ' ' && strings.IndexByte("/\"'`", c) < 0 })
-		end := strings.LastIndexByte(s[start:at], '@')
-		if end < 0 {
-			continue
-		}
-		user, password, _ := strings.Cut(s[start:start+end], ":")
-		if looksGenerated(user) {
-			spans = append(spans, span{start, start + len(user)})
-		}
-		if !isPlaceholder(password) {
-			spans = append(spans, span{start + len(user) + 1, start + end})
-		}
-	}
 }

@@ -24,6 +24,9 @@ func Text(s string) string {
 	return maskSpans(s, spans)
 }
 
+// Notifier masks a target of notifications. There, each part of a URL that looks like a token is taken for one.
+func Notifier(target string) string { return Text(maskSpans(target, urlSecrets(target, true))) }
+
 // Args masks a command line, where a flag and its secret may be two elements.
 // The result is a new slice of the same length.
 func Args(args []string) []string {
@@ -79,8 +82,10 @@ func findSecrets(s string) []span {
 	for _, t := range providerTokens(s) {
 		spans = append(spans, t.span)
 	}
+	spans = append(spans, prefixedTokens(s)...)
 	lower := text.LowerASCII(s)
-	spans = append(spans, assignments(s, lower)...)
+	spans = append(spans, namedSecrets(s, lower)...)
+	spans = append(spans, urlSecrets(s, false)...)
 	return append(spans, patternMatches(s, lower)...)
 }
 

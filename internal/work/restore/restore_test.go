@@ -139,6 +139,23 @@ func TestFileUnderAFilterIsLeftToGit(t *testing.T) {
 	fixture.WantText(t, p.shell("cat vault; ls .."), "other", "!ran")
 }
 
+func TestADiffShowsNothingThatARemovedRuleHid(t *testing.T) {
+	p := newProject(t, `mkdir new old vault; echo '*.csv' | tee new/.cursorignore >old/.cursorignore; echo lowlands >old/a.csv; git add old; git commit -qm old
+		echo '*.yml filter=crypt' >vault/.gitattributes; echo lowlands | tee new/a.csv >vault/a.yml; echo shown >new/a.txt`)
+	p.take()
+	p.shell("rm -r new old vault")
+	plan := p.plan(Options{Checkpoint: "1"})
+	plan.AddDiffs(t.Context())
+	var diffs string
+	for _, change := range plan.Changes {
+		diffs += change.Diff
+	}
+	if hidden := strings.Count(diffs, "secret or excluded"); hidden != 3 {
+		t.Errorf("%d files are hidden, want 3", hidden)
+	}
+	fixture.WantText(t, diffs, "+shown", "!lowlands")
+}
+
 func TestDamagedCopyChangesNoFile(t *testing.T) {
 	p := newProject(t, "seq 500 >a.txt")
 	p.take()
