@@ -56,6 +56,16 @@ func startsPart(name string, i int) bool {
 	return i == 0 || !isLetter(name[i-1]) || isLower(name[i-1]) && isUpper(name[i])
 }
 
+// partsOf returns the words of a compound name, in lower case.
+func partsOf(name string) (parts []string) {
+	for start, i := 0, 1; i <= len(name); i++ {
+		if i == len(name) || startsPart(name, i) {
+			parts, start = append(parts, strings.Trim(text.LowerASCII(name[start:i]), "_- ")), i
+		}
+	}
+	return parts
+}
+
 func hintOf(name, lower string) hint {
 	if !hasSecretWord(lower) {
 		return hintNone
@@ -108,14 +118,21 @@ func (n secretName) withWeakHint() secretName {
 
 // isQuantity reports whether a value is a number that measures something, as in MAX_TOKEN=8192, and is no PIN.
 func (n secretName) isQuantity(value string) bool {
-	const shortestPIN, shortestToken = 4, 10
 	digits := digitsOf(value)
 	if digits == 0 {
 		return false
 	}
 	lower := text.LowerASCII(n.word)
-	measures := text.ContainsAny(lower, "max", "num", "count", "total", "limit", "len", "per_") || text.HasAnyPrefix(strings.TrimLeft(lower, "-"), "min", "n_")
-	return measures || digits < shortestPIN || digits < shortestToken && n.hint < hintPassword
+	isMeasure := func(part string) bool {
+		return text.InList(part, "max min maximum minimum num n count total limit len length per", ' ')
+	}
+	switch {
+	case slices.ContainsFunc(partsOf(n.word), isMeasure):
+		return true
+	case strings.HasSuffix(lower, "token"): // Language models count them in millions.
+		return digits < 10
+	}
+	return digits < 4 && !strings.Contains(lower, "password")
 }
 
 // isSecretLiteral judges a quoted value.

@@ -61,6 +61,7 @@ func TestAValueThatLooksGeneratedIsMaskedInMorePlaces(t *testing.T) {
 		"https://discord.com/api/webhooks/1234567890/§", "https://hooks.example.com/catch/§/", "reanchor --notify https://example.com/§ claude",
 		"reanchor --notify='curl -d @- https://example.com/§' claude -p 'see https://example.com/3f786850e387'",
 	)
+	wantMasked(t, []string{"123", "12345678"}, "ACCOUNT_PASSWORD=§", `{"password": "§"}`)
 	wantMasked(t, []string{"ab&c;d|e", "123456"}, "password: §\n")
 	wantMasked(t, []string{"acme_live_" + body, "ZX-" + body, "acme_" + strings.ToLower(body), "pul-" + strings.Repeat("9f86d081", 5)}, "failed with § today", "+§")
 }
@@ -68,7 +69,7 @@ func TestAValueThatLooksGeneratedIsMaskedInMorePlaces(t *testing.T) {
 func TestWordsAndNumbersNearASecretsNameStay(t *testing.T) {
 	for _, s := range []string{
 		"Set MAX_TOKEN=8192", "--max-token 100000", "max_token: 128k", `{"token": "4096"}`, "MIN_PASSWORD=12", "first_pass: 120", "?token=50&b=1",
-		"NUM_SECRET=1000", "MAX_TOKEN=100_000_000_000", "--- FAIL: TestSecretRotation (0.01s)", "FAILED tests/test_credentials.py::test_token - KeyError",
+		"NUM_SECRET=1000", "maxSecret = 4096", "FIRST_PASS=120", "TOKEN=2000000", "MAX_TOKEN=100_000_000_000", "--- FAIL: TestSecretRotation (0.01s)", "FAILED tests/test_credentials.py::test_token - KeyError",
 		`SyntaxError: Unexpected token 'abc123'`, `Error: secret "app-db-v2" not found`, "password authentication failed", "the password is incorrect",
 		"the password is base64-encoded", "the token is expired", "set DB_PASSWORD first", "Set the API_KEY variable", "\tPassword string\n", "\tSecret v1.Secret\n",
 		"password: config.db.password", "password = self.pw", "password: var.db_pass", "password = form.cleaned", `def f(password: str, name: str = "bob")`,
