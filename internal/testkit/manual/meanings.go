@@ -5,7 +5,7 @@ var meanings = map[string]string{
 	"pins":       "Rules that every brief carries.",
 	"pty":        "When the agent gets a terminal of its own.",
 	"exclude":    "Paths that are named but never shown, in `.gitignore` syntax.",
-	"include":    "Paths to show although they look secret or generated. `exclude` and the agents' ignore files win.",
+	"include":    "Paths to show although they look secret or generated. `exclude`, the agents' ignore files and git's filters win.",
 	"detach_key": "The key that leaves an attached screen: `none`, or `ctrl-` and then `\\`, `]`, `^`, `_` or a letter other than h, i, j and m.",
 
 	"restart":      "When to restart the agent. `auto` is `on-failure` for one that can be resumed.",

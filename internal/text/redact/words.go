@@ -78,7 +78,8 @@ func (n secretName) inSentence(s string) (span, bool) {
 		at = next
 		for words := 0; !found && words < maxWords; words++ {
 			at = skip(s[:min(len(s), at+maxValue)], at, func(c byte) bool { return c > ' ' && c != ':' })
-			if at, found = after(s, at, " is: ", " is ", ": ", " = "); !found {
+			at, found = after(s, at, " is: ", " is ", ": ", " = ")
+			if !found {
 				at, _ = after(s, at, " ")
 			}
 		}

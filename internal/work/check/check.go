@@ -44,6 +44,8 @@ type Input struct {
 	Surfaces []config.Surface
 	Paths    redact.Paths
 	Script   bool // run the repository's own script, which the caller has found to be trusted
+	// ShownOutput removes from the script's output what it quotes from hidden files. Script needs it.
+	ShownOutput func(output string) string
 	// Hidden, if set, picks the untracked files that are neither read nor named.
 	Hidden func(ctx context.Context, files []git.File) func(path string) bool
 
@@ -65,7 +67,7 @@ func Run(ctx context.Context, in Input) Result {
 	r.Findings, r.explainsFewerTests = append(r.Findings, summarize(w.weakening.Findings, in.Paths)...), w.weakening.FewerTests
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	if in.Script {
-		r.Findings = append(r.Findings, runScript(ctx, in.Repo.Root, in.Settings)...)
+		r.Findings = append(r.Findings, in.runScript(ctx)...)
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return strings.Compare(a.Severity, b.Severity) })
 	for _, err := range w.problems {
@@ -158,18 +160,19 @@ func canRunScript(root string) bool {
 	return err == nil && info.Mode().IsRegular() && os.Getenv(scriptVariable) != root
 }
 
-func runScript(ctx context.Context, root string, settings config.CheckSettings) []Finding {
+func (in Input) runScript(ctx context.Context) []Finding {
+	root := in.Repo.Root
 	if !canRunScript(root) {
 		return nil
 	}
 	result := subprocess.Task{
 		Command: scriptVariable + "=" + shell.Join([]string{root}) + " ./" + config.CheckScript,
-		Dir:     root, Limit: cmp.Or(max(settings.ScriptTimeout, 0), defaultScriptTimeout),
+		Dir:     root, Limit: cmp.Or(max(in.Settings.ScriptTimeout, 0), defaultScriptTimeout),
 	}.Run(ctx)
 	if result.Exit == 0 {
 		return nil
 	}
-	message := fmt.Sprintf("exited %d\n%s", result.Exit, text.Tail(result.Output, maxScriptOutput))
+	message := fmt.Sprintf("exited %d\n%s", result.Exit, text.Tail(in.ShownOutput(result.Output), maxScriptOutput))
 	return []Finding{{config.CheckScript, 0, kindScript, Error, strings.TrimSpace(message)}}
 }
 

@@ -56,6 +56,7 @@ func (r Run) CheckInput() (check.Input, error) {
 	input := check.Input{
 		Repo: found, Settings: r.Config.Check, Surfaces: r.Config.Surfaces, Paths: r.Config.Paths(found.Root),
 		Script: config.TrustedNow(config.CheckScriptPath(found.Root)), Began: r.State.Began,
+		ShownOutput: r.Config.Hider(found.Root).Output,
 	}
 	if before := r.State.Repository(found.Root); before.Root != "" {
 		input.Before, input.FoundAt = &before.Repository, before.Time
