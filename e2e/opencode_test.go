@@ -77,7 +77,7 @@ func TestOpenCodeWithTheUsersPluginAndMCPServer(t *testing.T) {
 	if ended := w.events(protocol.CommandEnded)[0]; ended.Exit == nil || *ended.Exit != 3 {
 		t.Errorf("the first command ended with %+v, want exit 3", ended)
 	}
-	wantEqual(w, "the first measurement", w.events(protocol.Measured)[0].Tokens, protocol.Tokens{Context: 1010, Window: 200000, Spent: 1010})
+	wantEqual(w, "the first measurement", w.events(protocol.Measured)[0].Tokens, protocol.Tokens{Context: 1010, Window: 192000, Spent: 1010})
 	w.wantEvents(protocol.Prompted, 4) // Each of the two processes has its own prompt and its plugin's.
 	w.file(config).equals(before)
 	w.wantGitStatus("")

@@ -80,6 +80,9 @@ const (
 	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running; with Reason Blocked, Name says why
 	TranscriptRead  Kind = "transcript_read"  // Path has been read up to byte Count
 	HistoryFound    Kind = "history_found"    // Path is the database that has the session, for an agent without a transcript file
+	// WindowFound says that the agent is set to compact at Count tokens, with the models that have Name in theirs.
+	// With Reason Cleared that setting is gone. With Reason Compaction the agent has just compacted by itself at Count.
+	WindowFound Kind = "window_found"
 )
 
 // What is said to the agent.

@@ -86,7 +86,7 @@ const (
 
 // Tokens is a model request's use of tokens. An unknown number is zero.
 type Tokens struct {
-	// Context is the number that the conversation holds, out of Window.
+	// Context is the number that the conversation holds. The agent compacts at Window, unless it is set otherwise.
 	Context int64 `json:"context,omitempty"`
 	Window  int64 `json:"window,omitempty"`
 	// Spent is the output plus the input that was not read from a cache.

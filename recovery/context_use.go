@@ -2,12 +2,16 @@ package recovery
 
 import (
 	"fmt"
+	"maps"
+	"os"
+	"slices"
 	"time"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/config"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/procs"
 	"reanchor/protocol"
 )
@@ -40,10 +44,11 @@ func checkContextUse(c call, answer agent.Answer, atBoundary func(call) bool) ag
 }
 
 // compactsNext reports whether the context is so full that the agent will compact before its next request, unless the
-// person has set a later mark.
+// person has set a later mark. A context beyond the person's own window shows that the agent does not compact there.
 func compactsNext(use protocol.Tokens, marks config.Context) bool {
 	limit := protocol.Tokens{Context: use.Window * 95 / 100, Window: use.Window}
-	return limit.Context <= use.Context && use.Context <= use.Window && marks.ResetAt.Reached(limit)
+	outgrown := marks.Window > 0 && use.Context > use.Window
+	return use.Window > 0 && limit.Context <= use.Context && !outgrown && marks.ResetAt.Reached(limit)
 }
 
 // renewSession asks the host for a fresh session, if that interrupts no work. It then blocks until
@@ -67,7 +72,32 @@ func contextUse(c call, settings config.Context) protocol.Tokens {
 			usage.Tokens = 0 // The transcript is written late, and still ends with the full context.
 		}
 	}
-	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.Window})
+	windows := c.log.current.Windows
+	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.WindowInEffect(windows.Set, windows.Observed)})
+}
+
+// windowChanges compares the sizes at which the agent is set to compact with those in the journal. The person may
+// change them between two prompts.
+func windowChanges(c call, s *state.State) (events []protocol.Event) {
+	reader, canRead := c.adapter.(agent.WindowReader)
+	if !canRead || len(s.Latest.Command) == 0 {
+		return nil
+	}
+	known, set := s.Windows.Set, reader.Windows(agent.Setup{Args: s.Latest.Command[1:], Env: os.Environ(), Dir: c.workDir(s)})
+	if set[""] == 0 {
+		delete(set, "") // It only states the default.
+	}
+	for _, model := range slices.Sorted(maps.Keys(known)) {
+		if _, remains := set[model]; !remains {
+			events = append(events, event.WindowUnset(model))
+		}
+	}
+	for _, model := range slices.Sorted(maps.Keys(set)) {
+		if tokens, isKnown := known[model]; !isKnown || tokens != set[model] {
+			events = append(events, event.WindowSet(model, set[model]))
+		}
+	}
+	return events
 }
 
 func describeUse(use protocol.Tokens) string {

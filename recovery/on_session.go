@@ -14,6 +14,9 @@ func onSessionStart(c call) outcome {
 	syncTranscript(c)
 	adoptHistory(c)
 	result := outcome{delivery: asGreeting}
+	if c.Subagent == "" && c.resetReason() != protocol.Compaction { // A /goal may start work without a prompt.
+		result.events = windowChanges(c, c.log.state())
+	}
 	isNew := c.resetReason() == "" && c.own().PendingBrief == ""
 	if isNew && c.Subagent == "" && !c.log.current.Supervision.Reviewing {
 		result.answer.Context = greeting(c)

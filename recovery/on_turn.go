@@ -30,6 +30,7 @@ func onPrompt(c call) (result outcome) {
 		if byPerson {
 			result.events = append(result.events, interruptedMessage(c, s)...)
 		}
+		result.events = append(result.events, windowChanges(c, s)...)
 	}
 	result.events = append(result.events, observer{call: c}.events()...)
 	result.answer.Notice = grantNotice(c, result.events)

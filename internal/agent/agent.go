@@ -89,14 +89,6 @@ type Continuation struct {
 	WasPrompt func(text string) bool
 }
 
-// Usage is how full a context is. An unknown value is zero.
-type Usage struct {
-	Tokens, Window int64
-	Model          string
-	// Time is when the transcript recorded it.
-	Time time.Time
-}
-
 // Invocation is what an agent's arguments ask for.
 type Invocation struct {
 	// Passthrough is set when no conversation starts, as with `--version` or `login`. Together with

@@ -190,6 +190,8 @@ func systemRow(r row) []protocol.Event {
 	case r.Compaction.Trigger == "manual" && r.Compaction.Summarized == 0 && r.LogicalParent != "":
 		// Only a manual compaction of everything is sure to cut at the end of the conversation.
 		return branch(r.LogicalParent)
+	case r.Compaction.Trigger == "auto" && r.Compaction.TokensBefore > 0:
+		return event.List(event.WindowObserved(r.Compaction.TokensBefore))
 	}
 	return nil
 }
@@ -232,25 +234,12 @@ func usageIn(rows []byte) agent.Usage {
 			if !compacted {
 				usage.Tokens, usage.Time = r.Message.Usage.total(), r.time()
 			}
-			usage.Model, usage.Window = r.Message.Model, windowFor(r.Message.Model, usage.Tokens)
-			return usage
+			sized := usageOf(r.Message.Model, usage.Tokens)
+			sized.Time = usage.Time
+			return sized
 		}
 	}
 	return usage
-}
-
-// windowFor returns a model's default context window, which neither hooks nor the transcript report.
-func windowFor(model string, used int64) (window int64) {
-	switch {
-	case startsWithAny(model, "claude-opus-5-5", "claude-sonnet-5-5", "claude-haiku-5-5", "claude-opus-4-7"):
-		window = 1_000_000
-	case startsWithAny(model, "claude-opus-4-6", "claude-sonnet-4-6"):
-		window = 200_000
-	}
-	if used > window {
-		return 0 // The person chose a larger window, of unknown size.
-	}
-	return window
 }
 
 func readHead(path string) []byte { return textfile.ReadStart(path, maxHead) }
@@ -346,8 +335,9 @@ type row struct {
 	Compaction    struct {
 		Trigger string `json:"trigger"`
 		// Summarized is set when only a part of the conversation was compacted.
-		Summarized int   `json:"messagesSummarized"`
-		TokensLeft int64 `json:"postTokens"`
+		Summarized   int   `json:"messagesSummarized"`
+		TokensBefore int64 `json:"preTokens"`
+		TokensLeft   int64 `json:"postTokens"`
 	} `json:"compactMetadata"`
 }
 
@@ -467,5 +457,5 @@ type tokenUsage struct {
 func (t tokenUsage) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
 
 func (t tokenUsage) measure(model string) protocol.Tokens {
-	return protocol.Tokens{Context: t.total(), Window: windowFor(model, t.total()), Spent: t.Input + t.CacheWrite + t.Output}
+	return protocol.Tokens{Context: t.total(), Window: usageOf(model, t.total()).WindowInEffect(nil, 0), Spent: t.Input + t.CacheWrite + t.Output}
 }

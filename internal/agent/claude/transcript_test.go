@@ -134,12 +134,11 @@ func TestContextUsage(t *testing.T) {
 		transcript string
 		want       agent.Usage
 	}{
-		"empty":            {},
-		"last reply":       {reply(opus, 10) + reply(opus, 100) + delegated + failed + reply(opus, 9)[:90], agent.Usage{Tokens: 107, Window: 1_000_000, Model: opus}},
-		"just compacted":   {reply(opus, 990_000) + compacted, agent.Usage{Tokens: 3091, Window: 1_000_000, Model: opus}},
-		"unknown model":    {compacted + reply("other", 100), agent.Usage{Tokens: 107, Model: "other"}},
-		"past the default": {reply("claude-opus-4-6", 300_000), agent.Usage{Tokens: 300_007, Model: "claude-opus-4-6"}},
-		"out of reach":     {transcript: reply(opus, 100) + strings.Repeat("x", maxEnd)},
+		"empty":          {},
+		"last reply":     {reply(opus, 10) + reply(opus, 100) + delegated + failed + reply(opus, 9)[:90], usageOf(opus, 107)},
+		"just compacted": {reply(opus, 990_000) + compacted, usageOf(opus, 3091)},
+		"unknown model":  {compacted + reply("other", 100), agent.Usage{Tokens: 107, Window: 367_000, MaxWindow: 967_000, Model: "other"}},
+		"out of reach":   {transcript: reply(opus, 100) + strings.Repeat("x", maxEnd)},
 	} {
 		if got := (Adapter{}).ContextUsage(writeFile(t, filepath.Join(t.TempDir(), "t.jsonl"), c.transcript)); got != c.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)

@@ -137,7 +137,7 @@ func (c tokenCount) measured(at time.Time) []protocol.Event {
 		return nil
 	}
 	spent := max(0, c.Last.Input-c.Last.Cached) + c.Last.Output
-	used := protocol.Tokens{Context: c.Last.Tokens, Window: c.Window, Spent: spent}
+	used := protocol.Tokens{Context: c.Last.Tokens, Window: compactionPoint(c.Window), Spent: spent}
 	return event.List(event.At(at, event.Measured(strconv.FormatInt(c.Total.Tokens, 10), used)))
 }
 

@@ -172,7 +172,7 @@ func usageIn(transcript string, last int64) agent.Usage {
 			if tokens := r.Payload.Info.Last.Tokens; tokens > 0 { // A count that only reports rate limits has no figures.
 				usage.Tokens, usage.Time = tokens, record{Timestamp: r.Timestamp}.time()
 			}
-			usage.Window = cmp.Or(r.Payload.Info.Window, usage.Window)
+			usage.Window = cmp.Or(compactionPoint(r.Payload.Info.Window), usage.Window)
 		}
 	}
 	return usage

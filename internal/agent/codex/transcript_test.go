@@ -133,7 +133,7 @@ func TestMeasured(t *testing.T) {
 	line := bytes.ReplaceAll(readCaptured(t, "lines", "tokens"), []byte(`"cached_input_tokens":0`), []byte(`"cached_input_tokens":600`))
 	wantEqual(t, "request", Adapter{}.ParseTranscriptLine(line), events{{
 		Kind: protocol.Measured, Time: agent.Lenient[struct{ Timestamp time.Time }](line).Timestamp, ID: "2020",
-		Tokens: protocol.Tokens{Context: 1010, Window: 258400, Spent: 410},
+		Tokens: protocol.Tokens{Context: 1010, Window: 244800, Spent: 410},
 	}})
 	for _, name := range []string{"rate-limits", "turn-complete"} {
 		wantEqual(t, name, Adapter{}.ParseTranscriptLine(readCaptured(t, "lines", name)), nil)
@@ -160,7 +160,7 @@ func TestContextUsage(t *testing.T) {
 	} {
 		rollout += step.line + "\n"
 		fixture.Write(t, path, rollout)
-		wantEqual(t, step.line, Adapter{}.ContextUsage(path), agent.Usage{Tokens: step.tokens, Window: 258_400, Model: "gpt-5.5"})
+		wantEqual(t, step.line, Adapter{}.ContextUsage(path), agent.Usage{Tokens: step.tokens, Window: 244_800, Model: "gpt-5.5"})
 	}
 }
 

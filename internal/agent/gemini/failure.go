@@ -43,7 +43,7 @@ func earlyEnd(transcript string) (end protocol.Event, endedEarly bool) {
 			return failure("[API Error: "+message+"]", time.Now()), true
 		}
 		// Past half of the window, Gemini has tried to compact.
-		if use := (Adapter{}).ContextUsage(transcript); use.Tokens*2 > use.Window {
+		if use := (Adapter{}).ContextUsage(transcript); use.Tokens > use.Window {
 			return event.Failed(protocol.TooLong, "the context is full, and Gemini cannot compact it"), true
 		}
 		return event.Failed("", "Gemini ended the turn before the model had answered"), true

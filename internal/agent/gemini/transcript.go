@@ -111,7 +111,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	}
 	if r.Tokens.Total > 0 {
 		spent := r.Tokens.Input - r.Tokens.Cached + r.Tokens.Output + r.Tokens.Thoughts
-		events = append(events, event.Measured(r.ID, protocol.Tokens{Context: r.Tokens.Total, Window: window(r.Model), Spent: spent}))
+		events = append(events, event.Measured(r.ID, protocol.Tokens{Context: r.Tokens.Total, Window: usageOf(r).WindowInEffect(nil, 0), Spent: spent}))
 	}
 	for _, call := range r.ToolCalls {
 		// No hook follows a call that the person declines or another hook denies.
@@ -128,21 +128,13 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 func (Adapter) ContextUsage(transcript string) agent.Usage {
 	for r := range lastRows(transcript) {
 		if r.Tokens.Total > 0 {
-			return agent.Usage{Tokens: r.Tokens.Total, Window: window(r.Model), Model: r.Model, Time: r.Time}
+			return usageOf(r)
 		}
 		if r.replacesMessages() {
 			break
 		}
 	}
 	return agent.Usage{}
-}
-
-// window returns the context size that Gemini assumes for a model.
-func window(model string) int64 {
-	if strings.HasPrefix(model, "gemma-4") {
-		return 256_000
-	}
-	return 1 << 20
 }
 
 // lastRows yields the rows near the end of the transcript, newest first.

@@ -64,6 +64,14 @@ function databasePath() {
   }
 }
 
+// compactionPoint returns the size at which OpenCode compacts, which leaves room for the reply.
+function compactionPoint({ context, input, output }, settings) {
+  if (!context || settings?.auto === false) return context
+  const longest = Number(process.env.OPENCODE_EXPERIMENTAL_OUTPUT_TOKEN_MAX) || 32000
+  const reply = Math.min(output, longest) || longest
+  return Math.max(0, input ? input - (settings?.reserved ?? Math.min(20000, reply)) : context - reply)
+}
+
 const textsOf = (parts) => parts.filter((part) => part.type === "text").map((part) => part.text)
 const typedIn = (parts) => textsOf(parts.filter((part) => !part.synthetic)).join("\n")
 const forkTitle = (title) => {
@@ -112,7 +120,7 @@ export const Reanchor = async ({ client, directory }) => {
   const created = new Set()
   const dialogs = new Map()
   let current, waiter, disposed
-  let servers = []
+  let servers = [], compaction
 
   // Talking to the hook.
 
@@ -276,6 +284,7 @@ export const Reanchor = async ({ client, directory }) => {
 
   const hooks = {
     config(config) {
+      compaction = config.compaction
       servers = Object.keys(config.mcp ?? {}).map((name) => name.replace(/[^a-zA-Z0-9_-]/g, "_"))
     },
     event: ({ event }) => onEvent(event),
@@ -299,7 +308,7 @@ export const Reanchor = async ({ client, directory }) => {
     },
     "chat.params"({ sessionID, agent, model }) {
       const c = contexts.get(sessionID)
-      if (c && agent !== "title" && !c.summarising) c.model = { model: model.id, window: model.limit.context }
+      if (c && agent !== "title" && !c.summarising) c.model = { model: model.id, window: compactionPoint(model.limit, compaction) }
     },
     async "experimental.chat.messages.transform"(_, { messages }) {
       const c = await contextOf(messages.at(-1).info.sessionID)

@@ -311,6 +311,20 @@ func AsDestructive(held Event, effects []protocol.Effect, files []string) Event 
 
 func IsDestructive(held Event) bool { return held.Name == destructive }
 
+// WindowSet is a setting of the agent's that makes it compact at a size.
+func WindowSet(model string, tokens int64) Event {
+	return Event{Kind: protocol.WindowFound, Name: model, Count: tokens}
+}
+
+func WindowUnset(model string) Event {
+	return Event{Kind: protocol.WindowFound, Name: model, Reason: protocol.Cleared}
+}
+
+// WindowObserved is the size at which the agent has compacted by itself.
+func WindowObserved(tokens int64) Event {
+	return Event{Kind: protocol.WindowFound, Count: tokens, Reason: protocol.Compaction}
+}
+
 // Messages that wait for a hook to deliver them to the agent.
 
 func Posted(message string) Event { return Event{Kind: protocol.Posted, Text: message} }

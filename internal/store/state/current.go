@@ -42,6 +42,7 @@ type Current struct {
 	Session  string    `json:",omitempty"`
 	Contexts []Context `json:",omitempty"`
 	Resets   int       `json:",omitempty"` // not counting those of subagents
+	Windows  Windows   `json:",omitzero"`
 	// Unnamed is the conversation until a hook reports its ID. SeenSession is the ID that a profile found.
 	Unnamed     Context `json:",omitzero"`
 	SeenSession string  `json:",omitempty"`
@@ -130,6 +131,7 @@ func (c *Current) Apply(e protocol.Event) {
 	c.Ledger.apply(e)
 	c.applyToUnread(e)
 	c.Supervision.apply(e)
+	c.Windows.apply(e)
 	c.applyToJudged(e)
 	c.applyToProtections(e)
 	c.applyToRepositories(e)

@@ -24,7 +24,7 @@ var meanings = map[string]string{
 	"planning":   "Patterns of the planning documents, in place of the usual ones.",
 
 	"context":                     "The budget of a conversation's context.",
-	"context.window":              "The model's window in tokens. If unset, what the transcript or the model's name tells.",
+	"context.window":              "The size in tokens that pressure is measured against. If unset, the size at which the agent compacts.",
 	"context.checkpoint_at":       "Where the agent is asked to write its notes.",
 	"context.reset_at":            "Where a fresh session is suggested, or with `fresh` started.",
 	"context.max_standing_tokens": "`audit` fails for an agent that loads more before any work; 0 for no limit.",
