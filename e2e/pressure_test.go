@@ -56,3 +56,12 @@ func TestNotesAreAskedForBeforeTheAgentCompacts(t *testing.T) {
 		})
 	}
 }
+
+func TestTheWindowOfASmallModelComesFromClaude(t *testing.T) {
+	needsRealAgent(t, "TestTheWindowFollowsTheAgent")
+	w := agentWorkspace(t, claude)
+	w.setEnv("CLAUDE_CODE_MAX_CONTEXT_TOKENS=133000")
+	w.model.Play(noOp().Tokens(60_000), say("Done.").Tokens(60_000))
+	w.headlessWith(goal, "--model=from-another-vendor")
+	w.output("status", "--line").has("context medium 60%")
+}

@@ -82,6 +82,7 @@ const (
 	HistoryFound    Kind = "history_found"    // Path is the database that has the session, for an agent without a transcript file
 	// WindowFound says that the agent is set to compact at Count tokens, with the models that have Name in theirs.
 	// With Reason Cleared that setting is gone. With Reason Compaction the agent has just compacted by itself at Count.
+	// With Reason Capped its model allows no more than Count.
 	WindowFound Kind = "window_found"
 )
 

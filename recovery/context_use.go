@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -72,8 +73,10 @@ func contextUse(c call, settings config.Context) protocol.Tokens {
 			usage.Tokens = 0 // The transcript is written late, and still ends with the full context.
 		}
 	}
-	windows := c.log.current.Windows
-	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.WindowInEffect(windows.Set, windows.Observed)})
+	if c.MaxWindow > 0 && c.MaxWindow != cmp.Or(c.log.current.Windows.Max, usage.MaxWindow) {
+		c.record(event.WindowCapped(c.MaxWindow))
+	}
+	return settings.Sized(protocol.Tokens{Context: usage.Tokens, Window: usage.WindowInEffect(c.log.current.Windows)})
 }
 
 // windowChanges compares the sizes at which the agent is set to compact with those in the journal. The person may

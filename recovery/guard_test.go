@@ -262,11 +262,11 @@ func TestTheFullContextIsNotReportedAfterItsCompaction(t *testing.T) {
 		return r.Specific.Context + r.Notice
 	}
 	const before, after = "2020-01-01T00:00:00Z", "2999-01-01T00:00:00Z"
-	s.want(afterTool(before, 198_000), "!of its window") // The compaction is about to begin.
-	s.want(afterTool(before, 180_000), "90% of its window")
+	s.want(afterTool(before, 165_000), "!of its window") // The compaction is about to begin.
+	s.want(afterTool(before, 150_300), "90% of its window")
 	s.compact()
-	if said := afterTool(before, 180_000) + afterTool(before, 180_000); strings.Contains(said, "of its window") {
+	if said := afterTool(before, 150_300) + afterTool(before, 150_300); strings.Contains(said, "of its window") {
 		t.Errorf("after the compaction it said %q", said)
 	}
-	s.want(afterTool(after, 180_000), "90% of its window")
+	s.want(afterTool(after, 150_300), "90% of its window")
 }

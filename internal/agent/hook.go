@@ -52,6 +52,8 @@ type Hook struct {
 	AnyLaunchMode bool
 	// Usage is set by an agent that has no transcript to read it from.
 	Usage Usage
+	// MaxWindow corrects Usage.MaxWindow, if the hook reports the model's size.
+	MaxWindow int64
 	// Tool is the call, at BeforeTool and AfterTool.
 	Tool Tool
 	// CanAsk is set when Answer.Ask would open a dialog that only a person can answer. An AfterTool

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"reanchor/internal/store/state"
 )
 
 // Usage is how full a context is. An unknown value is zero.
@@ -29,17 +31,19 @@ type WindowReader interface {
 // maxOvershoot is how far one request may take a context past the point where the agent compacts.
 const maxOvershoot = 60_000
 
-// WindowInEffect returns the size at which the agent compacts. set is the result of WindowReader.Windows, and
-// observed is the size at which it last did so by itself.
-func (u Usage) WindowInEffect(set map[string]int64, observed int64) int64 {
+// DefaultWindow is WindowInEffect when nothing is known about the launch.
+func (u Usage) DefaultWindow() int64 { return u.WindowInEffect(state.Windows{}) }
+
+// WindowInEffect returns the size at which the agent compacts.
+func (u Usage) WindowInEffect(known state.Windows) int64 {
 	var chosen int64
-	for _, name := range slices.Sorted(maps.Keys(set)) { // A name comes after those that it begins with.
+	for _, name := range slices.Sorted(maps.Keys(known.Set)) { // A name comes after those that it begins with.
 		if strings.Contains(u.Model, name) {
-			chosen = set[name]
+			chosen = known.Set[name]
 		}
 	}
-	latest := cmp.Or(u.MaxWindow, u.Window)
-	window := min(cmp.Or(chosen, observed, u.Window), latest)
+	latest := cmp.Or(known.Max, u.MaxWindow, u.Window)
+	window := min(cmp.Or(chosen, known.Observed, u.Window), latest)
 	if u.Tokens > window+maxOvershoot {
 		return latest // It has not compacted where we expected.
 	}

@@ -21,7 +21,7 @@ func tokenUse(run probe.Run) protocol.Tokens {
 	use := s.Supervision.Tokens
 	if adapter, err := registry.Find(s.Agent); err == nil {
 		if usage := adapter.ContextUsage(s.Context(s.Session, "").Transcript); usage != (agent.Usage{}) {
-			use.Context, use.Window = usage.Tokens, usage.WindowInEffect(s.Windows.Set, s.Windows.Observed)
+			use.Context, use.Window = usage.Tokens, usage.WindowInEffect(s.Windows)
 		}
 	}
 	return run.Config.Context.Sized(use)

@@ -63,6 +63,10 @@ type payload struct {
 	AgentType  string `json:"agent_type"`
 
 	PermissionMode string `json:"permission_mode"`
+	PromptID       string `json:"prompt_id"`
+	Window         struct {
+		Size int64 `json:"context_window_size"`
+	} `json:"context_window"`
 
 	Source        string `json:"source"`
 	Reason        string `json:"reason"`
@@ -107,6 +111,7 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if hook.Point == agent.BeforeTool || hook.Point == agent.AfterTool {
 		hook.Tool = p.call()
 	}
+	hook.MaxWindow = max(compactionPoint(p.Window.Size), 0)
 	hook.CanAsk = hook.Point == agent.BeforeTool && p.canAsk()
 	return hook, nil
 }

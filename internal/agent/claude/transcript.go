@@ -457,5 +457,5 @@ type tokenUsage struct {
 func (t tokenUsage) total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
 
 func (t tokenUsage) measure(model string) protocol.Tokens {
-	return protocol.Tokens{Context: t.total(), Window: usageOf(model, t.total()).WindowInEffect(nil, 0), Spent: t.Input + t.CacheWrite + t.Output}
+	return protocol.Tokens{Context: t.total(), Window: usageOf(model, t.total()).DefaultWindow(), Spent: t.Input + t.CacheWrite + t.Output}
 }

@@ -13,7 +13,7 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// Sizes in tokens, as /context shows them. Neither hooks nor the transcript report them.
+// Sizes in tokens, as /context shows them. Hooks report only the most that the model holds.
 const (
 	smallestWindow = 100_000
 	smallWindow    = 200_000
@@ -32,7 +32,7 @@ func usageOf(model string, tokens int64) agent.Usage {
 	older := []string{"claude-3", "-4-0", "-4-1", "-4-2025", "-4@2025", "-4-5", "-4-6"}
 	if strings.Contains(model, "claude") && slices.ContainsFunc(older, func(part string) bool { return strings.Contains(model, part) }) {
 		usage.Window = compactionPoint(smallWindow)
-		if usage.WindowInEffect(nil, 0) == usage.Window {
+		if usage.DefaultWindow() == usage.Window {
 			usage.MaxWindow = usage.Window
 		}
 	}

@@ -111,7 +111,7 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	}
 	if r.Tokens.Total > 0 {
 		spent := r.Tokens.Input - r.Tokens.Cached + r.Tokens.Output + r.Tokens.Thoughts
-		events = append(events, event.Measured(r.ID, protocol.Tokens{Context: r.Tokens.Total, Window: usageOf(r).WindowInEffect(nil, 0), Spent: spent}))
+		events = append(events, event.Measured(r.ID, protocol.Tokens{Context: r.Tokens.Total, Window: usageOf(r).DefaultWindow(), Spent: spent}))
 	}
 	for _, call := range r.ToolCalls {
 		// No hook follows a call that the person declines or another hook denies.

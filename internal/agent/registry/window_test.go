@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
 )
 
@@ -60,7 +61,7 @@ func TestTheWindowIsWhereTheAgentCompacts(t *testing.T) {
 		transcript := filepath.Join(dir, "transcript.jsonl")
 		fixture.Write(t, transcript, fmt.Sprintf(rows[command[0]]+"\n", test.model, max(test.used, 1000)))
 		set := adapter.(agent.WindowReader).Windows(agent.Setup{Args: command[1:], Env: []string{"HOME=" + dir + "/home", test.env}, Dir: dir})
-		if got := adapter.ContextUsage(transcript).WindowInEffect(set, test.observed); got != test.want {
+		if got := adapter.ContextUsage(transcript).WindowInEffect(state.Windows{Set: set, Observed: test.observed}); got != test.want {
 			t.Errorf("%+v: got %d", test, got)
 		}
 	}

@@ -320,6 +320,11 @@ func WindowUnset(model string) Event {
 	return Event{Kind: protocol.WindowFound, Name: model, Reason: protocol.Cleared}
 }
 
+// WindowCapped is the latest that the agent can compact with its model.
+func WindowCapped(tokens int64) Event {
+	return Event{Kind: protocol.WindowFound, Count: tokens, Reason: protocol.Capped}
+}
+
 // WindowObserved is the size at which the agent has compacted by itself.
 func WindowObserved(tokens int64) Event {
 	return Event{Kind: protocol.WindowFound, Count: tokens, Reason: protocol.Compaction}

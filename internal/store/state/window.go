@@ -8,6 +8,8 @@ type Windows struct {
 	Set map[string]int64 `json:",omitempty"`
 	// Observed is the size at which it last compacted by itself.
 	Observed int64 `json:",omitempty"`
+	// Max is the latest that it can compact with its model, if that differs from what the model's name tells.
+	Max int64 `json:",omitempty"`
 }
 
 func (w *Windows) apply(e protocol.Event) {
@@ -17,6 +19,8 @@ func (w *Windows) apply(e protocol.Event) {
 	case e.Kind != protocol.WindowFound || e.Subagent != "":
 	case e.Reason == protocol.Compaction:
 		w.Observed = e.Count
+	case e.Reason == protocol.Capped:
+		w.Max = e.Count
 	case e.Reason == protocol.Cleared:
 		delete(w.Set, e.Name)
 		w.Observed = 0 // It came from the earlier setting.

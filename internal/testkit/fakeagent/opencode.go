@@ -80,6 +80,8 @@ func (opencode) handle(c *conversation, e event) answer {
 	p := opencodePayload{Event: name, Session: c.Session, Dir: c.dir, Text: e.text}
 	if e.kind == toolStarting || e.kind == stopping { // Each request is counted once.
 		p.Usage = fmt.Appendf(nil, `{"id":"%d","window":192000,"tokens":{"input":%d}}`, c.totalTokens, c.tokens)
+	} else if e.call != nil {
+		p.Usage = fmt.Appendf(nil, `{"window":192000,"tokens":{"input":%d}}`, c.tokens)
 	}
 	switch {
 	case e.kind == sessionStarted:
