@@ -80,6 +80,7 @@ const (
 	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running; with Reason Blocked, Name says why
 	TranscriptRead  Kind = "transcript_read"  // Path has been read up to byte Count
 	HistoryFound    Kind = "history_found"    // Path is the database that has the session, for an agent without a transcript file
+	Trimmed         Kind = "trimmed"          // the agent has cut older tool results out of the context, without a reset
 	// WindowFound says that the agent is set to compact at Count tokens, with the models that have Name in theirs.
 	// With Reason Cleared that setting is gone. With Reason Compaction the agent has just compacted by itself at Count.
 	// With Reason Capped its model allows no more than Count.
@@ -106,6 +107,8 @@ const (
 	Planned   Kind = "planned"    // the person approved the plan Text
 	GoalSet   Kind = "goal_set"   // Text is the new goal
 	GoalEnded Kind = "goal_ended" // Reason is Met, Impossible or Cleared
+	// PlanCarried means that the person approved the plan Text, and chose to have it carried out in the session that follows.
+	PlanCarried Kind = "plan_carried"
 )
 
 // What the agent does.

@@ -41,6 +41,8 @@ func (o observer) expand(e protocol.Event) []protocol.Event {
 		return o.sessionStarted(e)
 	case protocol.Summarized:
 		return summaryOf(o.own()).update(e)
+	case protocol.Trimmed:
+		return resultsTrimmed(o.call)
 	case protocol.SummaryWritten:
 		return o.summaryDetails(e)
 	case protocol.TurnEnded:
@@ -98,6 +100,10 @@ func (o observer) lateEvents(events []protocol.Event) (kept []protocol.Event) {
 			}
 		case protocol.Summarized:
 			kept = append(kept, summary.update(e)...)
+		case protocol.Trimmed:
+			if indexOfKind(kept, protocol.Trimmed) < 0 {
+				kept = append(kept, resultsTrimmed(o.call)...)
+			}
 		case protocol.Answered:
 			if e.Name == "" {
 				e.Name = o.commandLine(e.Parent)

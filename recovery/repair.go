@@ -35,6 +35,7 @@ func repair(c call) call {
 	importNotes(c)
 	c.Events = markRepeatedGoal(c)
 	c.Events = correctReset(c)
+	c.Events = continueWithPlan(c)
 	if c.own().Compacting && c.resetReason() == "" {
 		syncTranscript(c) // No hook has reported the end of the compaction, but the transcript may show it.
 	}
@@ -222,6 +223,25 @@ func correctReset(c call) []protocol.Event {
 		events = append(events, event.Reset(protocol.Fresh))
 	}
 	return events
+}
+
+// continueWithPlan turns a clear into a fresh session, which keeps the objective, if the person chose it by accepting
+// a plan. The plan follows the reset, because accepting it begins a turn of the person's.
+func continueWithPlan(c call) []protocol.Event {
+	current, reason := c.log.current, c.resetReason()
+	isClear := reason == protocol.Clear || reason == "" && current.HookSeen && !current.HasSession(c.Session)
+	if c.Point != agent.SessionStart || c.Subagent != "" || !isClear {
+		return c.Events
+	}
+	plan := c.log.state().CarriedPlan
+	if finder, canFind := c.adapter.(agent.PlanFinder); canFind {
+		plan = finder.CarriedPlan(current.Context(current.Session, "").Transcript)
+	}
+	if plan == "" {
+		return c.Events
+	}
+	events := slices.DeleteFunc(slices.Clone(c.Events), func(e protocol.Event) bool { return e.Kind == protocol.Reset })
+	return append(events, event.Reset(protocol.Fresh), event.Planned(plan, ""))
 }
 
 // missedCommandStart returns the events of a hook that died before a command. The agent runs the

@@ -178,6 +178,12 @@ type HookRestorer interface {
 	RestoreHooks(scratch string)
 }
 
+// PlanFinder is an Adapter whose agent can clear the context to carry out a plan, and reports that in no hook.
+type PlanFinder interface {
+	// CarriedPlan returns the plan for which the conversation in the transcript previous has just been cleared, or "".
+	CarriedPlan(previous string) string
+}
+
 // CompactionDetector is an Adapter whose transcript shows a finished compaction, so that one is
 // noticed even if its hooks were killed.
 type CompactionDetector interface {

@@ -199,7 +199,9 @@ func stopped(p payload) []protocol.Event {
 
 func sessionEnded(p payload) []protocol.Event {
 	switch p.Reason {
-	case "clear", "resume":
+	case "clear":
+		return planCarried(p)
+	case "resume":
 		return nil // The process continues with another conversation.
 	case "prompt_input_exit", "logout":
 		return event.List(event.SessionEnded(protocol.Quit))

@@ -13,8 +13,9 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-// settings has the keys that keep our hooks from running.
+// settings has the keys that keep our hooks from running, and those that say when to compact.
 type settings struct {
+	windowSettings
 	DisableAllHooks *bool `json:"disableAllHooks"`
 	// These two count only in the managed settings.
 	AllowManagedHooksOnly *bool `json:"allowManagedHooksOnly"`

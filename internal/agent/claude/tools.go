@@ -21,6 +21,8 @@ type toolInput struct {
 	Notebook  string           `json:"notebook_path"`
 	URL       string           `json:"url"`
 	Skill     string           `json:"skill"`
+	Plan      string           `json:"plan"`
+	PlanFile  string           `json:"planFilePath"`
 	Questions []agent.Question `json:"questions"`
 }
 

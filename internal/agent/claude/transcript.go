@@ -45,7 +45,7 @@ func mayHaveEvents(line []byte) bool {
 		return !has(`"tool_use_id":`) || has(`"toolDenialKind":`) || has(rejectedPrefix) || has(`"source":"user_`)
 	}
 	return slices.ContainsFunc([]string{
-		`"goal_status"`, `"queued_command"`, `"queue-operation"`, `"local_command"`, `"compact_boundary"`,
+		`"goal_status"`, `"queued_command"`, `"queue-operation"`, `"local_command"`, `compact_boundary"`,
 		`"type":"assistant"`, `"informational"`, `"max_turns_reached"`,
 	}, has)
 }
@@ -73,6 +73,8 @@ func userRow(r row) []protocol.Event {
 		return event.List(event.SubagentStarted("", r.subagentTask()))
 	case r.Summary:
 		return nil
+	case r.PlanFeedback != "":
+		return event.List(event.ReadLate(r.position(), event.Answered("Implement this plan?", r.PlanFeedback)))
 	case r.Meta && skillBody(text) != nil:
 		return skillBody(text)
 	case r.Sidechain:
@@ -185,6 +187,8 @@ func systemRow(r row) []protocol.Event {
 	switch {
 	case r.Subtype == "informational":
 		return noticeRow(r)
+	case r.Subtype == "microcompact_boundary":
+		return event.List(event.Of(protocol.Trimmed))
 	case r.Subtype == "local_command" && startsWithAny(r.Content.text, "<command-name>"):
 		return branch(r.position())
 	case r.Compaction.Trigger == "manual" && r.Compaction.Summarized == 0 && r.LogicalParent != "":
@@ -306,8 +310,11 @@ type row struct {
 		Prompt int `json:"promptIndex"` // counts only what a person typed on the screen
 		Turn   int `json:"turnIndex"`
 	} `json:"turnPosition"`
-	Summary bool `json:"isCompactSummary"`
-	Message struct {
+	PromptID string `json:"promptId"`
+	// PlanFeedback is what the person typed while accepting a plan with "clear context".
+	PlanFeedback string `json:"planFeedback"`
+	Summary      bool   `json:"isCompactSummary"`
+	Message      struct {
 		ID      string     `json:"id"`
 		Content content    `json:"content"`
 		Model   string     `json:"model"`

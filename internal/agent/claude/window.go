@@ -3,14 +3,11 @@ package claude
 import (
 	"cmp"
 	"encoding/json"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"reanchor/internal/agent"
-	"reanchor/internal/text/jsonc"
-	"reanchor/internal/text/textfile"
 )
 
 // Sizes in tokens, as /context shows them. Hooks report only the most that the model holds.
@@ -51,9 +48,7 @@ type windowSettings struct {
 func (Adapter) Windows(setup agent.Setup) map[string]int64 {
 	line := syntax().Parse(setup.Args)
 	windows, enabled := map[string]int64{"": 0}, true
-	for _, document := range settingsDocuments(setup, lastValue(line, "--settings")) {
-		var file windowSettings
-		_ = jsonc.Decode(document, &file) // Claude Code reports invalid settings itself.
+	for _, file := range readSettings(setup, managedFiles()) {
 		if file.Window != nil {
 			windows = map[string]int64{"": parseWindow(string(file.Window))}
 		}
@@ -88,22 +83,6 @@ func (Adapter) Windows(setup agent.Setup) map[string]int64 {
 		}
 	}
 	return windows
-}
-
-// settingsDocuments returns the text of the settings, the weakest first. given is the value of --settings.
-func settingsDocuments(setup agent.Setup, given string) []string {
-	read := func(path ...string) string {
-		document, _ := textfile.Read(agent.AbsPath(setup.Dir, filepath.Join(path...)), maxHead) // Most do not exist.
-		return document
-	}
-	if !startsWithAny(given, "{") {
-		given = read(given)
-	}
-	config := cmp.Or(agent.Getenv(setup.Env, "CLAUDE_CONFIG_DIR"), filepath.Join(agent.Getenv(setup.Env, "HOME"), ".claude"))
-	return []string{
-		read(config, "settings.json"), read(".claude", "settings.json"), read(".claude", "settings.local.json"), given,
-		read("/etc/claude-code/managed-settings.json"), read("/Library/Application Support/ClaudeCode/managed-settings.json"),
-	}
 }
 
 // parseWindow reads 200000, 200k, 200 and 0.2m alike. It returns 0 for "auto" and anything else.

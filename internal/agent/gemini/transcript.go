@@ -99,12 +99,16 @@ func (Adapter) ParseTranscriptLine(line []byte) (events []protocol.Event) {
 	has := func(mark string) bool { return bytes.Contains(line, []byte(mark)) }
 	changesHistory := has(`{"$set":`) || has(`{"$patch":`)
 	onlyUsers := has(`"type":"user"`) && !has(`"type":"gemini"`)
+	// These stand in for a tool result that Gemini has moved to a file, or cut short.
+	if changesHistory && (has("<tool_output_masked>") || has("[Tool output collapsed from previous turn")) {
+		events = event.List(event.Of(protocol.Trimmed))
+	}
 	if changesHistory && !has(summaryReply) || onlyUsers && !has(sessionContextEnd) {
-		return nil
+		return events
 	}
 	r := agent.Lenient[row](line)
 	if summary, found := r.summary(); found {
-		return event.List(summary)
+		return append(events, summary)
 	}
 	if end, found := r.earlyEnd(); found {
 		events = append(events, end)

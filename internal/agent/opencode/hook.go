@@ -37,6 +37,8 @@ type payload struct {
 	Text     string `json:"text"`
 	Agent    string `json:"agent"`
 	ByPlugin bool   `json:"byPlugin"`
+	// Pruned is set if the request lacks tool results that the last one had.
+	Pruned bool `json:"pruned"`
 	// Args are OpenCode's own arguments.
 	Args []string `json:"args"`
 
@@ -99,6 +101,9 @@ func (p payload) read() (point agent.HookPoint, canInject bool, events []protoco
 	case "withdrawn":
 		return agent.Other, false, event.List(event.Withdrawn(p.Text))
 	case "request":
+		if p.Pruned {
+			return agent.Other, true, event.List(event.Of(protocol.Trimmed))
+		}
 		return agent.Other, true, nil
 	case "tool.before":
 		return agent.BeforeTool, false, p.toolStarted()

@@ -314,7 +314,9 @@ export const Reanchor = async ({ client, directory }) => {
       const c = await contextOf(messages.at(-1).info.sessionID)
       if (c.summarising) return
       Object.assign(c, { working: true, finished: false, usedTool: false, lastReply: "", error: undefined })
-      await callHook(c, "request")
+      const pruned = messages.flatMap((message) => message.parts).filter((part) => part.state?.time?.compacted).length
+      await callHook(c, "request", { pruned: pruned > (c.pruned ?? 0) })
+      c.pruned = pruned
       if (c.sendBack) c.injected.push({ text: c.sendBack })
       c.sendBack = undefined
       insert(c.injected, messages)

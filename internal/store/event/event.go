@@ -98,11 +98,13 @@ func Pressed(response string, used protocol.Tokens) Event {
 
 // Prompts, questions and goals.
 
-func Said(message string) Event       { return Event{Kind: protocol.Said, Text: message} }
-func Assigned(message string) Event   { return Event{Kind: protocol.Assigned, Text: message} }
-func Withdrawn(prompt string) Event   { return Event{Kind: protocol.Withdrawn, Text: prompt} }
-func Scheduled(prompt string) Event   { return Event{Kind: protocol.Scheduled, Text: prompt} }
-func Asked(question string) Event     { return Event{Kind: protocol.Asked, Text: question} }
+func Said(message string) Event     { return Event{Kind: protocol.Said, Text: message} }
+func Assigned(message string) Event { return Event{Kind: protocol.Assigned, Text: message} }
+func Withdrawn(prompt string) Event { return Event{Kind: protocol.Withdrawn, Text: prompt} }
+func Scheduled(prompt string) Event { return Event{Kind: protocol.Scheduled, Text: prompt} }
+func Asked(question string) Event   { return Event{Kind: protocol.Asked, Text: question} }
+func PlanCarried(plan string) Event { return Event{Kind: protocol.PlanCarried, Text: plan} }
+
 func Planned(plan, file string) Event { return Event{Kind: protocol.Planned, Text: plan, Path: file} }
 func GoalSet(goal string) Event       { return Event{Kind: protocol.GoalSet, Text: goal} }
 func GoalEnded(outcome Reason) Event  { return Event{Kind: protocol.GoalEnded, Reason: outcome} }

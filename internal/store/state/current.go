@@ -80,6 +80,7 @@ type Context struct {
 	CountAtReset int             `json:",omitempty"` // the grants up to this number ended at that reset
 	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
 	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
+	Trimmed      bool            `json:",omitempty"` // the agent was told in this turn that it has lost tool results
 	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
 	CompactedAt  time.Time       `json:",omitzero"`
 	JustReset    bool            `json:",omitempty"` // no tool call, turn's end or compaction has followed the last reset
@@ -273,7 +274,7 @@ func (c *Context) apply(e protocol.Event, expiredGrants int) {
 	switch e.Kind {
 	case protocol.Reset:
 		c.PendingBrief, c.JustReset = e.Reason, true
-		c.Compacting, c.Checkpointed, c.Pressed = false, false, false
+		c.Compacting, c.Checkpointed, c.Pressed, c.Trimmed = false, false, false, false
 		c.Expired, c.CountAtReset = e.Reason != protocol.Clear, expiredGrants
 		if e.Reason == protocol.Compaction {
 			c.CompactedAt = e.Time
@@ -284,6 +285,8 @@ func (c *Context) apply(e protocol.Event, expiredGrants int) {
 		}
 	case protocol.Pressed:
 		c.Checkpointed, c.Pressed = true, e.Name != protocol.Checkpoint
+	case protocol.Trimmed, protocol.TurnBegan:
+		c.Trimmed = e.Kind == protocol.Trimmed
 	case protocol.Summarized:
 		c.Summary, c.SummaryID = e.Digest, e.ID
 	case protocol.Briefed:

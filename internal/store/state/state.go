@@ -42,9 +42,11 @@ type State struct {
 	ShownFindings []string `json:",omitempty"`
 	Turn          Turn
 	Work          Work
-	Dialog        Dialog    `json:",omitzero"`
-	LastReset     Reset     `json:",omitzero"`
-	BriefedAt     time.Time `json:",omitzero"` // of the main conversation
+	Dialog        Dialog `json:",omitzero"`
+	LastReset     Reset  `json:",omitzero"`
+	// CarriedPlan is set from the end of the session that made the plan until the start of the next.
+	CarriedPlan string    `json:",omitempty"`
+	BriefedAt   time.Time `json:",omitzero"` // of the main conversation
 
 	Transcripts  []Transcript       `json:",omitempty"` // in the order in which they were found
 	Repositories []Tree             `json:",omitempty"` // each of Roots, as it was first found
@@ -119,6 +121,10 @@ func (s *State) Apply(e protocol.Event) {
 		if e.Launch != nil {
 			s.applyLaunch(*e.Launch)
 		}
+	case protocol.PlanCarried:
+		s.CarriedPlan = e.Text
+	case protocol.SessionStarted:
+		s.CarriedPlan = ""
 	case protocol.Sent:
 		s.applySent(e)
 	case protocol.AgentExited:
