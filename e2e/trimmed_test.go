@@ -28,7 +28,7 @@ func TestTheAgentIsToldOfLostToolResults(t *testing.T) {
 			w := agentWorkspace(t, test.agent)
 			w.setEnv(`OPENCODE_CONFIG_CONTENT={"compaction": {"prune": true}}`)
 			if name == "gemini-collapses" {
-				w.write(".gemini/settings.json", `{"contextManagement": {"tools": {"outputMasking": {"protectionThresholdTokens": 900000}}}}`)
+				w.write("GEMINI.md", strings.Repeat("Round half to even.\n", 8000)) // The history grows large before its results do.
 			}
 			var replies []fakemodel.Reply
 			for i := range 10 {
