@@ -11,18 +11,17 @@ import (
 )
 
 func TestTheAgentIsToldOfLostToolResults(t *testing.T) {
-	needsRealAgent(t, "TestLostToolResultsAreReportedOnceInATurn")
+	needsRealAgent(t, "TestLostToolResultsAreReportedUntilAReset")
 	t.Parallel()
 	const told = "Older tool results in this conversation were cut"
 	for name, test := range map[string]struct {
 		agent    agentSpec
 		printing string // makes a large result
 		mark     string // stands in for a lost one
-		delay    int    // in requests
 	}{
-		"gemini-masks":     {gemini, "seq %d %d", "<tool_output_masked>\\n", 1},
-		"gemini-collapses": {gemini, "seq %d %d", "Tool output collapsed", 1},
-		"opencode":         {opencode, "seq -s, %d %d", "Old tool result content cleared", 0},
+		"gemini-masks":     {gemini, "seq %d %d", "<tool_output_masked>\\n"},
+		"gemini-collapses": {gemini, "seq %d %d", "Tool output collapsed"},
+		"opencode":         {opencode, "seq -s, %d %d", "Old tool result content cleared"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := agentWorkspace(t, test.agent)
@@ -51,7 +50,7 @@ func TestTheAgentIsToldOfLostToolResults(t *testing.T) {
 			if first(test.mark) < 0 {
 				t.Fatal("the agent has lost no result")
 			}
-			wantEqual(w, "the request with our lines", first(told), first(test.mark)+test.delay)
+			wantEqual(w, "the request with our lines", first(told), first(test.mark))
 			wantEqual(w, "copies in the last request", strings.Count(string(last(requests).Body), told), 1)
 			wantEqual(w, "requests", len(requests), wanted)
 			w.wantEvents(protocol.Trimmed, 1)

@@ -203,5 +203,6 @@ func (r responder) withRepeatedText(answer agent.Answer) agent.Answer {
 	if err := json.Unmarshal(data, &saved); err == nil {
 		answer.Context, answer.MessageIndex = saved.Text, saved.Place
 	}
+	answer.Context = withTrimmedText(r.call, answer.Context)
 	return answer
 }

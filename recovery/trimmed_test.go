@@ -6,9 +6,10 @@ import (
 	"testing"
 
 	"reanchor/internal/testkit/fixture"
+	"reanchor/protocol"
 )
 
-func TestLostToolResultsAreReportedOnceInATurn(t *testing.T) {
+func TestLostToolResultsAreReportedUntilAReset(t *testing.T) {
 	const (
 		told    = "Older tool results"
 		result  = `{"id":"a","type":"user","content":[{"functionResponse":{"response":{"output":"<tool_output_masked> is in this file"}}}]}` + "\n"
@@ -23,14 +24,14 @@ func TestLostToolResultsAreReportedOnceInATurn(t *testing.T) {
 	step := func(added string) string {
 		rows += added
 		fixture.Write(t, transcript, rows)
-		return send(request) + send(`"AfterTool","tool_name":"glob"`)
+		return send(request)
 	}
 	send(`"SessionStart","source":"startup"`)
 	send(`"BeforeAgent","prompt":"Fix the totals."`)
 	s.want(step(result), "!"+told)
 	s.want(step(masked+masked), told, "recall WORD")
-	s.want(step(masked+`{"id":"b","type":"gemini","model":"m","content":"Done."}`+"\n"), "!"+told)
-	send(`"AfterAgent","prompt_response":"Done."`)
-	send(`"BeforeAgent","prompt":"And the refunds."`)
-	s.want(step(masked), told)
+	s.want(step(""), told)
+	s.want(send(`"AfterTool","tool_name":"glob"`), "!"+told)
+	s.record(protocol.Event{Kind: protocol.Reset, Reason: protocol.Compaction, Session: s.id})
+	s.want(step("")+step(""), "!"+told)
 }

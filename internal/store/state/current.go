@@ -80,7 +80,7 @@ type Context struct {
 	CountAtReset int             `json:",omitempty"` // the grants up to this number ended at that reset
 	Checkpointed bool            `json:",omitempty"` // it is nearly full, and the agent was asked for notes
 	Pressed      bool            `json:",omitempty"` // a new session was then suggested or started
-	Trimmed      bool            `json:",omitempty"` // the agent was told in this turn that it has lost tool results
+	Trimmed      bool            `json:",omitempty"` // the agent has cut older tool results
 	Compacting   bool            `json:",omitempty"` // a compaction has begun, and neither it nor the turn has ended
 	CompactedAt  time.Time       `json:",omitzero"`
 	JustReset    bool            `json:",omitempty"` // no tool call, turn's end or compaction has followed the last reset
@@ -285,8 +285,8 @@ func (c *Context) apply(e protocol.Event, expiredGrants int) {
 		}
 	case protocol.Pressed:
 		c.Checkpointed, c.Pressed = true, e.Name != protocol.Checkpoint
-	case protocol.Trimmed, protocol.TurnBegan:
-		c.Trimmed = e.Kind == protocol.Trimmed
+	case protocol.Trimmed:
+		c.Trimmed = true
 	case protocol.Summarized:
 		c.Summary, c.SummaryID = e.Digest, e.ID
 	case protocol.Briefed:
