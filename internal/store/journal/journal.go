@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"syscall"
 	"time"
 
 	"reanchor/internal/store/event"
@@ -67,7 +68,7 @@ func (j Journal) write(lines []byte, sync bool) error {
 	if err != nil || !sync {
 		return err
 	}
-	return file.Sync()
+	return syscall.Fsync(int(file.Fd())) // On macOS, File.Sync would also wait for the drive to empty its whole cache.
 }
 
 // prepareAppend refuses a newer journal, and starts lines with a newline if the last line is torn.

@@ -83,8 +83,12 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 // also reveals a parent that died before this call, which the parent's PID cannot.
 func ParentAlive() func() bool {
 	parent := os.Getppid()
-	return func() bool {
-		broken, _ := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stderr)}}, 0) // An interrupted poll proves nothing.
-		return broken <= 0 && os.Getppid() == parent
-	}
+	return func() bool { return hasReader(unix.Stderr) && os.Getppid() == parent }
+}
+
+// hasReader has to ask for an event, because the poll of macOS otherwise watches nothing.
+func hasReader(fd int) bool {
+	watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
+	_, _ = unix.Poll(watched, 0) // An interrupted poll proves nothing.
+	return watched[0].Revents&(unix.POLLHUP|unix.POLLERR) == 0
 }

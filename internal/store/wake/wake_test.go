@@ -4,6 +4,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 func TestPromptIsDeliveredAtMostOnce(t *testing.T) {
@@ -40,5 +42,22 @@ func TestUndeliveredPromptIsTakenBack(t *testing.T) {
 	calls := 0
 	if text, sent := Await(dir, func() bool { calls++; return calls == 1 }); sent {
 		t.Errorf("the next hook got %q", text)
+	}
+}
+
+func TestAReaderThatIsGoneIsNoticed(t *testing.T) {
+	for name, open := range map[string]func() ([2]int, error){
+		"pipe":   func() (fds [2]int, err error) { err = unix.Pipe(fds[:]); return fds, err },
+		"socket": func() ([2]int, error) { return unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM, 0) },
+	} {
+		fds, err := open()
+		if err != nil || !hasReader(fds[1]) {
+			t.Fatalf("%s: no reader at first: %v", name, err)
+		}
+		_ = unix.Close(fds[0])
+		if hasReader(fds[1]) {
+			t.Errorf("%s: a reader after its end was closed", name)
+		}
+		_ = unix.Close(fds[1])
 	}
 }

@@ -82,18 +82,6 @@ func Family(pid int) []int {
 	return family
 }
 
-// scanChildren is a childLister that reads the whole process table once.
-func scanChildren() func(pid int) []int {
-	children := map[int][]int{}
-	pids, _ := allPIDs() // Snapshot reports the error.
-	for _, pid := range pids {
-		if e, err := readEntry(pid); err == nil && e.parent != pid {
-			children[e.parent] = append(children[e.parent], pid)
-		}
-	}
-	return func(pid int) []int { return children[pid] }
-}
-
 const exitPollInterval = 10 * time.Millisecond
 
 // AwaitEnds reports whether all the processes ended by the deadline. They need not be our children.

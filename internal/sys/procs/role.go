@@ -21,13 +21,14 @@ const (
 )
 
 type candidate struct {
-	role      role
-	knownWork bool // an earlier search found it
-	listed    int  // the pid of the nearest process at or above it that is listed
-	session   int
-	image     image
-	args      []string
-	env       func() []string // lazy
+	role       role
+	knownWork  bool // an earlier search found it
+	listed     int  // the pid of the nearest process at or above it that is listed
+	session    int
+	image      image
+	args       []string
+	env        func() []string // lazy
+	mayHideEnv bool            // the system shows none for some programs
 }
 
 type roleClassifier struct {
@@ -69,6 +70,8 @@ func (c roleClassifier) role(p, parent candidate) role {
 		return helper // a fork that has not called exec yet
 	case parent.role == agent && programName(p.args, 0) == "git" && !slices.ContainsFunc(c.signatures, marksCommand):
 		return helper // The agent's own git, as when it updates its plugins.
+	case parent.role == agent && p.mayHideEnv && len(env) == 0 && lacksCommandScript(p.args, parent.args, c.signatures):
+		return helper
 	case slices.ContainsFunc(c.signatures, marksHelper):
 		return helper
 	}

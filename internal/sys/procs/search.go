@@ -113,7 +113,7 @@ func (s *search) visitMarked(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if s.visited[pid] || !mayHaveMarker(pid) || !hasMarker(environment(pid), s.scope.Markers) {
+		if s.visited[pid] || !mayHaveMarker(pid) || !s.isMarked(pid) {
 			continue
 		}
 		if e, err := readEntry(pid); err == nil && (e.parent != s.self || s.self == s.scope.Host.PID) {
@@ -169,11 +169,12 @@ func (s *search) visit(e entry, parent candidate) {
 
 func (s *search) examine(e entry, parent candidate) candidate {
 	p := candidate{
-		knownWork: slices.Contains(s.scope.Known, e.ProcessID),
-		session:   e.session,
-		image:     e.image,
-		args:      arguments(e.PID),
-		env:       func() []string { return environment(e.PID) },
+		knownWork:  slices.Contains(s.scope.Known, e.ProcessID),
+		session:    e.session,
+		image:      e.image,
+		args:       arguments(e.PID),
+		env:        func() []string { return s.environmentOf(e.PID) },
+		mayHideEnv: hidesEnvironments,
 	}
 	switch e.ProcessID {
 	case s.scope.Host:

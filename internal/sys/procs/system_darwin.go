@@ -5,21 +5,23 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"os"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 	"unsafe"
 
-	"github.com/shirou/gopsutil/v3/net"
 	"golang.org/x/sys/unix"
 
+	"reanchor/internal/text"
 	"reanchor/protocol"
 )
 
 const Subreaps = false
+
+const hidesEnvironments = true
 
 // Adopt does nothing: macOS gives every orphan to launchd.
 func Adopt() error { return nil }
@@ -52,7 +54,17 @@ func allPIDs() ([]int, error) {
 	return pids, err
 }
 
-func childLister() func(pid int) []int { return scanChildren() }
+// childLister makes one system call, however many processes there are.
+func childLister() func(pid int) []int {
+	children := map[int][]int{}
+	table, _ := unix.SysctlKinfoProcSlice("kern.proc.all") // Snapshot reports the error.
+	for i := range table {
+		if pid, parent := int(table[i].Proc.P_pid), int(table[i].Eproc.Ppid); pid != parent {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	return func(pid int) []int { return children[pid] }
+}
 
 func arguments(pid int) []string {
 	args, _ := argsAndEnv(pid)
@@ -64,8 +76,15 @@ func environment(pid int) []string {
 	return env
 }
 
-// envFilter rules out nothing: macOS has no cheaper test than reading the whole environment.
-func envFilter([]string) func(pid int) bool { return func(int) bool { return true } }
+// envFilter rules out other users' processes, which are most of them.
+func envFilter([]string) func(pid int) bool {
+	own := map[int]bool{}
+	table, err := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	for i := range table {
+		own[int(table[i].Proc.P_pid)] = true
+	}
+	return func(pid int) bool { return err != nil || own[pid] }
+}
 
 // argsAndEnv parses a count, the executable's path, padding, the arguments and then the environment.
 func argsAndEnv(pid int) (args, env []string) {
@@ -94,21 +113,13 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 	if len(processes) == 0 {
 		return nil
 	}
-	connections, err := net.ConnectionsWithContext(ctx, "tcp")
-	if err != nil {
-		return err
-	}
+	pids := text.Map(processes, func(p protocol.Process) string { return strconv.Itoa(p.PID) })
+	output, err := lsof(ctx, pids, "-a", "-iTCP", "-sTCP:LISTEN")
+	ports := parseLsofPorts(output)
 	for i := range processes {
-		p := &processes[i]
-		for _, c := range connections {
-			if int(c.Pid) == p.PID && c.Status == "LISTEN" {
-				p.Ports = append(p.Ports, int(c.Laddr.Port))
-			}
-		}
-		slices.Sort(p.Ports)
-		p.Ports = slices.Compact(p.Ports)
+		processes[i].Ports = ports[processes[i].PID]
 	}
-	return nil
+	return err
 }
 
 // usage is struct rusage_info_v1. Its times are in ticks of the machine's clock.

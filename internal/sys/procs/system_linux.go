@@ -23,6 +23,8 @@ const tick = 10 * time.Millisecond
 // Subreaps reports whether Adopt works on this system.
 const Subreaps = true
 
+const hidesEnvironments = false
+
 // Adopt makes this process the parent of its descendants' orphans. It must then reap them.
 func Adopt() error {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
@@ -255,4 +257,16 @@ func listeningPorts(pid int) map[string]int {
 		}
 	}
 	return ports
+}
+
+// scanChildren is a childLister that reads the whole process table once.
+func scanChildren() func(pid int) []int {
+	children := map[int][]int{}
+	pids, _ := allPIDs() // Snapshot reports the error.
+	for _, pid := range pids {
+		if e, err := readEntry(pid); err == nil && e.parent != pid {
+			children[e.parent] = append(children[e.parent], pid)
+		}
+	}
+	return func(pid int) []int { return children[pid] }
 }
