@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/git/risk"
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/work/probe"
@@ -74,7 +75,7 @@ func (o observer) sessionStarted(e protocol.Event) (events []protocol.Event) {
 		events = append(events, parent)
 	}
 	events = append(events, e)
-	if isNew && reason == "" && current.HookSeen && o.Subagent == "" {
+	if isNew && reason == "" && current.HookSeen && o.Subagent == "" && conversationBegan(o.log.state()) {
 		// A second new conversation in one launch, as after Codex's /new, amounts to a clear.
 		events = append(events, event.Reset(protocol.Clear))
 	}
@@ -82,6 +83,11 @@ func (o observer) sessionStarted(e protocol.Event) (events []protocol.Event) {
 		events = append(events, o.placed(o.Dir)...)
 	}
 	return slices.Concat(events, unseenCalls(o.call), o.newRepositories("", o.Dir))
+}
+
+// conversationBegan is false while there is nothing to clear, as when Gemini CLI restarts itself once the folder is trusted.
+func conversationBegan(s *state.State) bool {
+	return s.Objective.Count > 0 || s.Resets > 0 || s.InTurn || !s.Turn.EndedAt.IsZero()
 }
 
 // lateEvents completes events that come from the transcript, or that end a command that is no longer

@@ -116,3 +116,13 @@ func TestALaunchWithoutItsRunTouchesNoFileInTheWorktree(t *testing.T) {
 		t.Errorf("the user's file now holds %q", got)
 	}
 }
+
+func TestARelaunchBeforeTheFirstPromptKeepsTheGoal(t *testing.T) {
+	s := newSession(t, nil, "--goal", "Round the totals.")
+	s.id = "relaunched"
+	s.want(s.send(startup).Specific.Context, "!was cleared")
+	s.prompt("Begin.")
+	s.want(s.compact(), "Round the totals.")
+	s.id = "new"
+	s.want(s.send(startup).Specific.Context, "was cleared", "!Round the totals.")
+}

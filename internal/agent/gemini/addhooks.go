@@ -4,19 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store"
 	"reanchor/internal/sys/shell"
-	"reanchor/internal/text/jsonc"
-	"reanchor/internal/text/textfile"
 )
 
 const (
@@ -88,66 +84,6 @@ func writeExtension(o overlay, command string) error {
 		renameio.WriteFile(filepath.Join(dir, "hooks", "hooks.json"), hooks, 0o600),
 		renameio.WriteFile(filepath.Join(dir, "gemini-extension.json"), []byte(`{"name":"`+ownName+`","version":"1.0.0"}`), 0o600),
 		renameio.WriteFile(filepath.Join(o.dir, homeFile), []byte(o.home), 0o600))
-}
-
-type settings struct {
-	HooksConfig struct {
-		Enabled  *bool
-		Disabled []string
-	}
-	Tools struct{ Sandbox json.RawMessage }
-}
-
-// parseSettings ignores errors, because Gemini reports invalid settings itself.
-func parseSettings(document string) (parsed settings) {
-	_ = jsonc.Decode(document, &parsed)
-	return parsed
-}
-
-// CheckHookSettings lets the project's settings override the user's. A sandbox can see neither the hooks nor the
-// targets of the overlay's links.
-func (Adapter) CheckHookSettings(setup agent.Setup) error {
-	o, err := overlayFor(setup)
-	if err != nil {
-		return err
-	}
-	var hooksOff, sandboxed bool
-	var hooksSetting, sandboxSetting string
-	for _, dir := range []string{o.home, setup.Dir} {
-		path := filepath.Join(dir, ".gemini", "settings.json")
-		document, _ := textfile.Read(path, maxSettings)
-		parsed := parseSettings(document)
-		if slices.Contains(parsed.HooksConfig.Disabled, ownName) {
-			return fmt.Errorf("hooksConfig.disabled in %s names our hooks; take %q out of it", path, ownName)
-		}
-		if enabled := parsed.HooksConfig.Enabled; enabled != nil {
-			hooksOff, hooksSetting = !*enabled, path
-		}
-		if sandbox := parsed.Tools.Sandbox; len(sandbox) > 0 {
-			sandboxed, sandboxSetting = enablesSandbox(sandbox), "tools.sandbox in "+path
-		}
-	}
-	if sandbox := agent.Getenv(setup.Env, "GEMINI_SANDBOX"); sandbox != "" {
-		sandboxed, sandboxSetting = isOn(sandbox), "GEMINI_SANDBOX"
-	}
-	switch {
-	case hooksOff:
-		return fmt.Errorf("hooksConfig.enabled in %s turns hooks off; set it to true", hooksSetting)
-	case sandboxed:
-		return fmt.Errorf("%s starts it in a sandbox, where our hooks cannot run; turn that off", sandboxSetting)
-	}
-	return nil
-}
-
-func enablesSandbox(setting json.RawMessage) bool {
-	if setting[0] == '{' {
-		return agent.Lenient[struct{ Enabled bool }](setting).Enabled
-	}
-	return isOn(strings.Trim(string(setting), `"`))
-}
-
-func isOn(value string) bool {
-	return !slices.Contains([]string{"", "0", "false", "null"}, strings.ToLower(value))
 }
 
 func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {

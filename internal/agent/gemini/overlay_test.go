@@ -102,20 +102,3 @@ func TestANestedLaunchFindsTheRealHome(t *testing.T) {
 		t.Errorf("got tmp linked to %s, want the real home", got)
 	}
 }
-
-func TestSettingsThatTurnHooksOff(t *testing.T) {
-	for settings, off := range map[string]bool{
-		"\ufeff{\r\n// why\r\n\"hooksConfig\": {\"enabled\": false}}": true,
-		`{"hooksConfig": {"disabled": ["reanchor"]}}`:                 true,
-		`{"tools": {"sandbox": "docker"}}`:                            true,
-		`{"tools": {"sandbox": {"enabled": false}}}`:                  false,
-		`{"hooksConfig": {"disabled": ["other"]}}`:                    false,
-		`{"broken`: false,
-	} {
-		l := newLauncher(t)
-		fixture.Write(t, filepath.Join(l.real, "settings.json"), settings)
-		if err := (Adapter{}).CheckHookSettings(l.setup); err != nil != off {
-			t.Errorf("%s: got %v, want error = %v", settings, err, off)
-		}
-	}
-}

@@ -5,7 +5,6 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/text/jsonc"
-	"reanchor/internal/text/textfile"
 )
 
 // The context sizes that Gemini assumes.
@@ -29,8 +28,7 @@ func (Adapter) Windows(setup agent.Setup) map[string]int64 {
 		Model struct{ CompressionThreshold float64 }
 	}
 	for _, path := range settingsFiles(setup) {
-		document, _ := textfile.Read(path, maxSettings) // Most do not exist.
-		_ = jsonc.Decode(document, &config)             // Gemini reports invalid settings itself.
+		_ = jsonc.Decode(readIfAny(path), &config) // Gemini reports invalid settings itself.
 	}
 	share := min(config.Model.CompressionThreshold, 1)
 	if share <= 0 {

@@ -52,7 +52,7 @@ func (s settings) plugin() string {
 }
 
 func (Adapter) CheckHookSettings(setup agent.Setup) error {
-	if pure := strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE")); pure == "1" || pure == "true" {
+	if slices.Contains([]string{"1", "true", "yes", "y", "on"}, strings.ToLower(agent.Getenv(setup.Env, "OPENCODE_PURE"))) {
 		return errors.New("OPENCODE_PURE turns plugins off; unset it")
 	}
 	return nil

@@ -81,7 +81,7 @@ func TestAddHooksLeavesTheUsersRetries(t *testing.T) {
 }
 
 func TestAddHooksErrorNamesTheVariable(t *testing.T) {
-	for _, entry := range []string{"OPENCODE_PURE=true", configVariable + "={", configVariable + `={"plugin": 1}`} {
+	for _, entry := range []string{"OPENCODE_PURE=true", "OPENCODE_PURE=yes", configVariable + "={", configVariable + `={"plugin": 1}`} {
 		name, _, _ := strings.Cut(entry, "=")
 		setup := agent.Setup{Scratch: t.TempDir(), Env: []string{entry}}
 		_, err := (Adapter{}).AddHooks(t.Context(), setup)
