@@ -68,6 +68,9 @@ const (
 	// SessionStarted is a session that began in Dir. Path is its transcript, Parent the session that
 	// it was forked from, and Process runs its hooks.
 	SessionStarted Kind = "session_started"
+	// SessionMoved carries the conversation of the session Parent on in another process, Process, with no loss
+	// of context. Path is its transcript there.
+	SessionMoved Kind = "session_moved"
 	// SessionSeen has the session ID that a profile found. The events of a profile have no Session.
 	SessionSeen     Kind = "session_seen"
 	Compacting      Kind = "compacting"       // a compaction is about to start

@@ -58,17 +58,18 @@ const (
 
 // Why a launch ended.
 const (
-	Quit      Reason = "quit"       // the person left the agent
-	Stopped   Reason = "stopped"    // by `reanchor stop`, a signal, or the loss of the terminal
-	GaveUp    Reason = "gave_up"    // the host stopped trying to keep the agent going
-	Moved     Reason = "moved"      // the directory, worktree or branch is not the recorded one
-	OutOfTime Reason = "timeout"    // --timeout was reached
-	Spent     Reason = "budget"     // --max-rounds or --max-tokens was reached
-	Stuck     Reason = "no_changes" // rounds or loops changed nothing
-	Blocked   Reason = "blocked"    // the agent's last step was a `blocked` note
-	Rejected  Reason = "rejected"   // the agent changed a protected path, or weakened a check that was failing
-	Question  Reason = "question"   // the agent stopped to ask the person something, with its work unfinished
-	HooksOff  Reason = "hooks_off"  // forbid or protect is set, and our hooks do not run
+	Quit       Reason = "quit"        // the person left the agent
+	Stopped    Reason = "stopped"     // by `reanchor stop`, a signal, or the loss of the terminal
+	GaveUp     Reason = "gave_up"     // the host stopped trying to keep the agent going
+	Moved      Reason = "moved"       // the directory, worktree or branch is not the recorded one
+	OutOfTime  Reason = "timeout"     // --timeout was reached
+	Spent      Reason = "budget"      // --max-rounds or --max-tokens was reached
+	Stuck      Reason = "no_changes"  // rounds or loops changed nothing
+	Blocked    Reason = "blocked"     // the agent's last step was a `blocked` note
+	Rejected   Reason = "rejected"    // the agent changed a protected path, or weakened a check that was failing
+	Question   Reason = "question"    // the agent stopped to ask the person something, with its work unfinished
+	HandedOver Reason = "handed_over" // the conversation goes on in the agent's own background process
+	HooksOff   Reason = "hooks_off"   // forbid or protect is set, and our hooks do not run
 )
 
 // Values of Event.Name.

@@ -73,8 +73,8 @@ type runLog struct {
 	// run is zero if it cannot be found. If it cannot be read, current is nil until repair has run.
 	run     store.Run
 	current *state.Current
-	// unsupervised is set for a session that has no host.
-	unsupervised bool
+	// unsupervised is set for a session that has no host, and isInstalled if it has never had one.
+	unsupervised, isInstalled bool
 	// frozen and frozenPerCall read the launch's configuration on first use.
 	frozen        func() config.Config
 	frozenPerCall func() config.PerCall

@@ -52,7 +52,7 @@ func noteCommand(c call) string {
 
 // programForAgent returns reanchor's path as the agent's permission to run it names it, quoted for a shell.
 func programForAgent(c call) string {
-	if c.log.unsupervised && filepath.IsAbs(os.Args[0]) {
+	if c.log.isInstalled && filepath.IsAbs(os.Args[0]) {
 		return shell.Join(os.Args[:1]) // the installed path
 	}
 	return probe.SelfCommand()

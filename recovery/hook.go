@@ -57,9 +57,8 @@ func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err e
 	}
 	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
 	defer cancel()
-	c := call{Hook: hook, ctx: ctx, adapter: adapter}
-	c.log, err = locate(c, installed)
-	if c.log == nil {
+	c, err := locate(call{Hook: hook, ctx: ctx, adapter: adapter}, installed)
+	if c.log == nil || isLeftBehind(c) {
 		return err
 	}
 	handle(c, out)

@@ -2,7 +2,6 @@ package recovery
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -19,17 +18,20 @@ import (
 	"reanchor/protocol"
 )
 
-// locate opens the run that the hook belongs to. It returns nil if the hook is to do nothing. An
+// locate gives the call the run that it belongs to. Its log is nil if the hook is to do nothing. An
 // agent may run both an installed hook and the launch's own for one event, and only one may act.
-func locate(c call, installed bool) (*runLog, error) {
+func locate(c call, installed bool) (_ call, err error) {
+	if c.Worker != nil {
+		return locateWorker(c, installed)
+	}
 	wrapped := locateWrapped(c, installed)
 	switch {
 	case wrapped != nil && (!installed || c.AnyLaunchMode):
-		return wrapped, nil
+		c.log = wrapped
 	case wrapped == nil && (installed || c.AnyLaunchMode):
-		return locateUnsupervised(c)
+		c.log, err = locateUnsupervised(c, sessionOrigin{})
 	}
-	return nil, nil
+	return c, err
 }
 
 // locateWrapped opens the launch that the environment names, if the hook is part of it. An agent
@@ -78,12 +80,15 @@ func isLaunchedAgent(c call) bool {
 }
 
 // locateUnsupervised opens the launch of a session that has no host, and creates it if necessary.
-func locateUnsupervised(c call) (*runLog, error) {
+func locateUnsupervised(c call, origin sessionOrigin) (*runLog, error) {
 	stateDir, err := store.DefaultStateDir()
+	if origin.parent.Dir != "" {
+		stateDir, err = origin.parent.Store(), nil
+	}
 	if err != nil {
 		return nil, err
 	}
-	launch := stateDir.SessionLaunch(c.adapter.Name(), c.Session)
+	launch := stateDir.SessionLaunch(c.adapter.Name(), c.Session+origin.parent.Dir)
 	log, _ := openLog(launch) // The session's first hook finds no launch.
 	if c.Point == agent.SessionEnd {
 		// The agent may have exited without waiting for this hook, so the run need not be live.
@@ -96,7 +101,7 @@ func locateUnsupervised(c call) (*runLog, error) {
 			if log.launchIsLive() {
 				return nil // A parallel hook has created it.
 			}
-			warnings, err := createUnsupervised(c, stateDir, launch)
+			warnings, err := createUnsupervised(c, launch, origin)
 			if err != nil {
 				return err
 			}
@@ -105,7 +110,7 @@ func locateUnsupervised(c call) (*runLog, error) {
 			return err
 		})
 	}
-	log.unsupervised = true
+	log.unsupervised, log.isInstalled = true, origin.parent.Dir == ""
 	if err != nil {
 		log.degradeOn(err)
 		log.run, log.current = store.Run{}, nil // Any run that was opened belongs to another launch.
@@ -115,30 +120,36 @@ func locateUnsupervised(c call) (*runLog, error) {
 
 // createUnsupervised records a launch without a host. A conversation that has a past continues the
 // run that it was in, if that is free. The warnings are about its configuration.
-func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) (warnings []string, err error) {
-	worktree := store.Worktree(c.Dir)
-	settings, warnings := config.Load(worktree)
-	warnings = append(warnings, protect.SpellingWarnings(c.ctx, worktree)...)
+func createUnsupervised(c call, launch store.Launch, origin sessionOrigin) (warnings []string, err error) {
+	stateDir := launch.Store()
 	caller, args := procs.Caller()
 	command := agentCommand(c, args)
-	launched := event.Launched(&protocol.Launch{
-		ID: launch.ID(), Agent: c.adapter.Name(), Command: command, Dir: c.Dir, Worktree: worktree, Starter: caller.ProcessID,
-		Headless: c.adapter.Inspect(command[1:]).Headless, Pins: settings.Pins, Config: settings.Freeze(), Plain: true,
-		Protected: protect.PlaceOf(c.ctx, c.Dir).OfLaunch(settings.Protect, settings.Pins),
-	})
-	events := event.List(launched, event.AgentStarted(caller))
+	launched := &protocol.Launch{
+		ID: launch.ID(), Agent: c.adapter.Name(), Command: command, Dir: c.Dir, Worktree: store.Worktree(c.Dir), Starter: caller.ProcessID,
+		Headless: c.adapter.Inspect(command[1:]).Headless, Plain: true,
+	}
+	var settings config.Config
+	if origin.parent.Dir == "" {
+		settings, warnings = config.Load(launched.Worktree)
+		launched.Pins, launched.Protected = settings.Pins, protect.PlaceOf(c.ctx, c.Dir).OfLaunch(settings.Protect, settings.Pins)
+	} else {
+		settings, err = origin.inherit(launched)
+		if err != nil {
+			return nil, err
+		}
+	}
+	launched.Config = settings.Freeze()
+	events := event.List(event.Launched(launched), event.AgentStarted(caller))
 	for _, warning := range warnings {
 		events = append(events, event.Warned(warning))
 	}
 	take := func(run store.Run) error {
 		return errors.Join(launch.SaveConfig(settings), launch.Bind(run), run.Record(events...))
 	}
-	if !c.reports(protocol.SessionStarted) || c.resetReason() != "" {
-		if earlier, err := runOfSession(stateDir, c.Session); err == nil {
-			claimed, err := earlier.Claim(func() error { return take(earlier.Run) })
-			if claimed || err != nil {
-				return warnings, err
-			}
+	if earlier, err := earlierRun(c, stateDir, origin); err == nil {
+		claimed, err := earlier.Claim(func() error { return take(earlier) })
+		if claimed || err != nil {
+			return warnings, err
 		}
 	}
 	run, err := stateDir.NewRun()
@@ -146,6 +157,18 @@ func createUnsupervised(c call, stateDir store.StateDir, launch store.Launch) (w
 		return nil, err
 	}
 	return warnings, take(run)
+}
+
+// earlierRun returns the run in which a conversation has been.
+func earlierRun(c call, stateDir store.StateDir, origin sessionOrigin) (store.Run, error) {
+	switch {
+	case origin.isLaunched:
+		return origin.parent.Run()
+	case c.reports(protocol.SessionStarted) && c.resetReason() == "":
+		return store.Run{}, store.ErrNone
+	}
+	entry, err := runOfSession(stateDir, c.Session)
+	return entry.Run, err
 }
 
 func runOfSession(stateDir store.StateDir, session string) (store.Entry, error) {
@@ -171,5 +194,5 @@ func endUnsupervised(c call) {
 	c.takeCheckpoint(c.ctx, checkpoint.AtExit) // It comes after the end, because the agent gives this hook little time.
 	recordOutcome(c.log.run)
 	c.log.run.RemoveEmptyScratch()
-	_ = os.RemoveAll(c.log.launch.Dir) // Anything left is pruned later.
+	c.log.launch.Remove()
 }

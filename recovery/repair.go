@@ -180,7 +180,11 @@ func importNotes(c call) {
 	if c.log.unsupervised {
 		return // Any inbox in the environment belongs to another run.
 	}
-	notes, remove := inbox.Current().Waiting()
+	from := inbox.Current()
+	if c.Worker != nil {
+		from = inbox.Of(c.log.launch.ID())
+	}
+	notes, remove := from.Waiting()
 	// They were written before any session that is starting now.
 	c.log.record(cmp.Or(c.log.current.Session, c.Session), "", notes)
 	if !c.log.degraded {

@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"io"
+	"slices"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store/event"
@@ -38,6 +39,7 @@ func syncTranscript(c call) {
 		}
 		return nil
 	})
+	events = slices.DeleteFunc(events, func(e protocol.Event) bool { return !e.Time.IsZero() && e.Time.Before(own.MovedAt) })
 	if end != start || own.Unread >= transcriptEvery {
 		c.record(append(observer{call: c}.lateEvents(events), event.TranscriptRead(c.Transcript, end))...)
 	}

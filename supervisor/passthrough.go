@@ -25,6 +25,9 @@ func (j *job) passThrough() (int, error) {
 		}
 		host.Warn(loss)
 	}
+	if j.invocation.Attaches && j.restrictsAgent() {
+		host.Warn("a session keeps the settings that it began with; if reanchor did not start it, it has no brief, no guard and no gate")
+	}
 	return j.execAgent()
 }
 

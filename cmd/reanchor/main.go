@@ -13,8 +13,6 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/store"
-	"reanchor/internal/store/wake"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
@@ -129,38 +127,6 @@ type hookOutput struct {
 func (o *hookOutput) Block(reason string) {
 	fmt.Fprintln(os.Stderr, reason)
 	o.status = 2
-}
-
-// awaitWake waits for a prompt from the host. It prints the prompt and returns 2, which makes the agent start a
-// turn.
-func awaitWake() int {
-	parentAlive := wake.ParentAlive()
-	launch, supervised := store.CurrentLaunch()
-	if !supervised || !mayWait(launch) {
-		return 0
-	}
-	go func() { _, _ = io.Copy(io.Discard, os.Stdin) }() // The payload is not needed.
-	text, sent := wake.Await(launch.Dir, parentAlive)
-	if !sent {
-		return 0
-	}
-	fmt.Fprint(os.Stderr, text)
-	return 2
-}
-
-// mayWait reports whether the agent keeps working while this hook waits.
-func mayWait(launch store.Launch) bool {
-	run, err := launch.Run()
-	if err != nil {
-		return false
-	}
-	now, err := run.Current()
-	if err != nil {
-		return false
-	}
-	adapter, err := registry.Find(now.Agent)
-	checker, canCheck := adapter.(agent.InteractiveChecker)
-	return err == nil && (!canCheck || checker.IsInteractive())
 }
 
 func hookCommand() *cobra.Command {

@@ -102,6 +102,8 @@ type Invocation struct {
 	LateHooks bool
 	// HooksOff names the argument that keeps hooks from running, if there is one.
 	HooksOff string
+	// Attaches is set with Passthrough when a session that is already running is opened.
+	Attaches bool
 	// Detaches is set when the process hands its conversation to a background worker, and exits.
 	Detaches bool
 	// ChoosesDir is set when the arguments name the working directory, and still do in a continuation.

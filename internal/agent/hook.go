@@ -50,6 +50,8 @@ type Hook struct {
 	// AnyLaunchMode is set for a hook that is handled both inside and outside a launch. Other agents have two sets of
 	// hooks, one added for the launch and one installed, of which only one may act.
 	AnyLaunchMode bool
+	// Worker is set if the hook comes from a process that reanchor did not start.
+	Worker *Worker
 	// Usage is set by an agent that has no transcript to read it from.
 	Usage Usage
 	// MaxWindow corrects Usage.MaxWindow, if the hook reports the model's size.

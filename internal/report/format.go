@@ -62,6 +62,8 @@ func endingText(cause state.Cause) string {
 		words = "the person quit"
 	case protocol.Stopped:
 		words = "it was stopped"
+	case protocol.HandedOver:
+		words = "the conversation goes on in the background"
 	case protocol.HooksOff: // The text ends with the remedy.
 		return redact.Line(cause.Text)
 	}

@@ -32,6 +32,7 @@ import (
 //	  run                    start, hook       all                 launch: a link to its current run
 //	  config.json            start             hook, host          launch: the frozen configuration
 //	  lock                   host              all                 launch: held while the host is alive
+//	  kept                   hook, host        host, prune         a link to the hooks' program: background sessions need the launch
 //	  begin.lock             hook              parallel hooks      while a session without a host is set up
 //	  verify.lock            hook              host                while --verify runs
 //	  lost-reset             hook              next hook           until the journal accepts the reset
@@ -42,7 +43,8 @@ import (
 //	  wake.bell              host              waiting hook        launch: a FIFO that announces wake
 //	  wake.lock              waiting hook      host                while the hook waits
 //	  attach.sock            host              attach              launch: a detached agent's terminal
-//	  claude-plugin/, copilot-plugin/, reanchor-launch.js, reanchor-qwen.json, codex-home-*/
+//	  claude-plugin/, copilot-plugin/, reanchor-launch.js, reanchor-qwen.json, codex-home-*/,
+//	  codex-profile.toml, opencode-plugin-loaded
 //	                         adapter           agent               launch: how the agent finds our hooks
 //	checkpoints/             hook, host        all                 while a run refers to them: the saved files
 //	digests/                 any reader        any reader          cache of the hashes of a worktree's files
@@ -63,6 +65,7 @@ import (
 //	REANCHOR_CHILD           host, hook        cleaner             one command: marks it (spawn.TokenVariable)
 //	REANCHOR_CLAUDE_DIALOGS_ANSWERED
 //	                         adapter           hook                launch: another hook may answer dialogs
+//	REANCHOR_HOOK_SHELL      adapter           hook                one hook: the shell through which Codex runs it
 //	REANCHOR_OPENCODE_COMMAND
 //	                         plugin            commands            one command: the agent started it
 //
@@ -118,6 +121,7 @@ func (l Launch) WakeFIFO() string   { return filepath.Join(l.Dir, "wake.bell") }
 func (l Launch) WakeLock() string   { return filepath.Join(l.Dir, "wake.lock") }
 func (l Launch) runLink() string    { return filepath.Join(l.Dir, "run") }
 func (l Launch) configFile() string { return filepath.Join(l.Dir, "config.json") }
+func (l Launch) keptLink() string   { return filepath.Join(l.Dir, "kept") }
 func (l Launch) hostLock() string   { return filepath.Join(l.Dir, "lock") }
 func (l Launch) setupLock() string  { return filepath.Join(l.Dir, "begin.lock") }
 func (l Launch) verifyLock() string { return filepath.Join(l.Dir, "verify.lock") }

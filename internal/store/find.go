@@ -58,7 +58,7 @@ func CurrentLaunch() (Launch, bool) {
 // DigestsDir returns where this process remembers the hashes of files, or "" if it has no state directory.
 func DigestsDir() string {
 	if launch, inside := CurrentLaunch(); inside {
-		return StateDir{filepath.Dir(filepath.Dir(launch.Dir))}.digestsDir()
+		return launch.Store().digestsDir()
 	}
 	stateDir, err := DefaultStateDir()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"reanchor/internal/config"
+	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/protocol"
 )
@@ -40,6 +41,16 @@ func (l Launch) Run() (Run, error) {
 	return Run{filepath.Join(l.Dir, target)}, nil
 }
 
+// CurrentOrEmpty returns the state of the launch's run, or an empty one if that cannot be read.
+func (l Launch) CurrentOrEmpty() *state.Current {
+	if run, err := l.Run(); err == nil {
+		if current, err := run.Current(); err == nil {
+			return current
+		}
+	}
+	return &state.Current{}
+}
+
 func (l Launch) Record(events ...protocol.Event) error {
 	run, err := l.Run()
 	if err != nil {
@@ -48,8 +59,31 @@ func (l Launch) Record(events ...protocol.Event) error {
 	return run.Record(events...)
 }
 
-// Remove deletes the launch's directory. Anything left is pruned later.
-func (l Launch) Remove() { _ = os.RemoveAll(l.Dir) }
+// Remove deletes the launch's directory, unless it is kept. Anything left is pruned later.
+func (l Launch) Remove() {
+	if !l.isKept() {
+		_ = os.RemoveAll(l.Dir)
+	}
+}
+
+// keptFor is how long after its last use a background session can be opened again with its hooks.
+const keptFor = 90 * 24 * time.Hour
+
+// Keep lets the launch's hooks, their program and its configuration outlast it, for its background sessions.
+func (l Launch) Keep(program string) error {
+	if kept, err := os.Readlink(l.keptLink()); err == nil {
+		program = kept
+	}
+	return writeError(renameio.Symlink(program, l.keptLink()))
+}
+
+func (l Launch) isKept() bool {
+	info, err := os.Lstat(l.keptLink())
+	return err == nil && time.Since(info.ModTime()) < keptFor
+}
+
+// Store returns the state directory that has the launch.
+func (l Launch) Store() StateDir { return StateDir{filepath.Dir(filepath.Dir(l.Dir))} }
 
 // Lock takes the lock that shows that the host is alive. The system releases it even after a crash.
 func (l Launch) Lock() (release func(), err error) {

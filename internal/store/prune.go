@@ -79,8 +79,12 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 			p.removeTempSnapshots(entry.Run)
 		}
 	}
+	var keptBuilds []string
 	for _, dir := range idDirs(s.launchesDir(), "") {
-		if p.isStale(Launch{dir}) {
+		if launch := (Launch{dir}); launch.isKept() {
+			program, _ := os.Readlink(launch.keptLink()) // It was there a moment ago.
+			keptBuilds = append(keptBuilds, filepath.Dir(program))
+		} else if p.isStale(launch) {
 			p.removeLeftover(dir)
 		}
 	}
@@ -92,7 +96,11 @@ func (s StateDir) Prune(keep Retention, dryRun bool) (Pruned, error) {
 	for _, dir := range idDirs(s.Dir, prunedPrefix) {
 		p.removeLeftover(dir)
 	}
-	self.EachUnused(p.removeLeftover)
+	self.EachUnused(func(dir string) {
+		if !slices.Contains(keptBuilds, dir) {
+			p.removeLeftover(dir)
+		}
+	})
 	p.removeOldDigests(s, keep.Nothing)
 	freed, err := s.SweepCheckpoints(dryRun, p.Runs...)
 	p.Bytes += freed

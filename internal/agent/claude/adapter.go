@@ -15,6 +15,7 @@ func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "claude", CommandVar: "CLAUDE_CODE_EXECPATH", HelperVar: "CLAUDE_PROJECT_DIR",
 		Sandbox: []string{"bwrap"}, Preamble: "pwd -P >|",
+		IsDaemon: isDaemon, WorkerVar: jobVariable, SessionVar: "CLAUDE_CODE_SESSION_ID",
 	}
 }
 

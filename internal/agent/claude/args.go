@@ -79,14 +79,20 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 	line := syntax().Parse(args)
 	headless := line.Has("--print")
 	first := line.FirstOperand()
-	// With --print there are no subcommands: `claude -p doctor` is a prompt.
-	if line.Has("--help", "--version") || isSubcommand(first) && !headless {
+	switch {
+	case line.Has("--help", "--version"):
 		return agent.Invocation{Passthrough: true}
+	case headless: // There are no subcommands: `claude -p doctor` is a prompt.
+	case first == "rc", first == "remote-control", first == "agents" && !line.Has("--json"): // These begin sessions of their own.
+		return agent.Invocation{Passthrough: true, HooksOff: first}
+	case isSubcommand(first):
+		return agent.Invocation{Passthrough: true, Attaches: first == "attach"}
 	}
 	invocation := agent.Invocation{
 		Headless:      headless,
 		Prompt:        first,
 		HooksOff:      hooksOffFlag(line),
+		Detaches:      line.Has("--bg", "--background"),
 		MakesWorktree: line.Has("--worktree"),
 		OneResult:     headless && lastValue(line, "--output-format") == "json",
 		NoRestart:     noRestartFlag(line),
@@ -107,7 +113,7 @@ func (Adapter) Unrecognized(args []string) argv.Unrecognized {
 
 // hooksOffFlag returns the flag that disables hooks, or that moves the conversation out of this launch.
 func hooksOffFlag(line argv.Line) string {
-	uses := line.Uses("--bare", "--safe-mode", "--bg", "--background", "--cloud", "--remote", "--environment", "--desktop")
+	uses := line.Uses("--bare", "--safe-mode", "--cloud", "--remote", "--environment", "--desktop")
 	if len(uses) > 0 {
 		return uses[0].Name
 	}

@@ -87,6 +87,9 @@ type payload struct {
 	LastMessage string          `json:"last_assistant_message"`
 	Background  []struct{}      `json:"background_tasks"`
 	Crons       []scheduledTask `json:"session_crons"`
+
+	// isTeammate is set for the main conversation of a teammate's process.
+	isTeammate bool
 }
 
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
@@ -97,14 +100,23 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if p.Event == "" || p.Session == "" {
 		return agent.Hook{}, errors.New("cannot read claude's hook payload: it lacks hook_event_name or session_id")
 	}
-	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir}
+	worker, lead := currentWorker()
+	name := p.Event
+	if lead != "" {
+		p = p.asTeammate(lead)
+		name = p.teammateEvent()
+	}
+	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir, Worker: worker}
 	if p.Event == "SubagentStop" && p.AgentType == "" {
+		if lead != "" {
+			return hook, nil // A teammate's summary is not the lead's.
+		}
 		hook.Events = summaryWritten(p.LastMessage) // This is the summariser, not a subagent of the conversation.
 		return hook, nil
 	}
 	hook.Subagent, hook.Transcript = p.AgentID, p.contextTranscript()
 	for _, kind := range hookEvents() {
-		if kind.name == p.Event {
+		if kind.name == name {
 			hook.Point, hook.CanInjectContext, hook.Events = kind.point, kind.canInject, kind.events(p)
 		}
 	}
@@ -130,7 +142,7 @@ func isInteractive() bool { return os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "cli" 
 
 // contextTranscript returns a subagent's own transcript. The payload always names the main one.
 func (p payload) contextTranscript() string {
-	if p.AgentID == "" || p.Transcript == "" {
+	if p.AgentID == "" || p.Transcript == "" || p.isTeammate {
 		return p.Transcript
 	}
 	return filepath.Join(strings.TrimSuffix(p.Transcript, ".jsonl"), "subagents", "agent-"+p.AgentID+".jsonl")

@@ -9,6 +9,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/host"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/internal/text/textfile"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -97,7 +98,7 @@ func (f *feed) readJournal(run store.Run) (news []observedEvent) {
 
 // followTranscript begins to follow the transcript that e names, if it names a new one.
 func (f *feed) followTranscript(e protocol.Event) {
-	namesTranscript := e.Path != "" && (e.Kind == protocol.SessionStarted || e.Kind == protocol.TranscriptRead)
+	namesTranscript := e.Path != "" && (e.Kind == protocol.SessionStarted || e.Kind == protocol.SessionMoved || e.Kind == protocol.TranscriptRead)
 	if !namesTranscript || f.reader == nil {
 		return
 	}
@@ -105,6 +106,9 @@ func (f *feed) followTranscript(e protocol.Event) {
 		return
 	}
 	t := &transcript{path: e.Path}
+	if e.Kind == protocol.SessionMoved {
+		t.copiedUntil = e.Time
+	}
 	if e.Subagent == "" {
 		t.offset = max(host.FileSize(e.Path)-maxBacklog, 0)
 		t = cmp.Or(f.earlier[e.Path], t)
@@ -117,6 +121,8 @@ type transcript struct {
 	path   string
 	offset int64
 	opened bool
+	// copiedUntil is when the conversation moved here. Its earlier rows were read in another transcript.
+	copiedUntil time.Time
 	// request is the latest one that was measured, and spent is its total of tokens so far.
 	request   string
 	spent     int64
@@ -135,14 +141,14 @@ func (t *transcript) read(reader agent.TranscriptReader, since time.Time) (event
 	read, opened := readLines(t.path, t.offset, size, func(line []byte) {
 		if findsCommands && t.request != "" { // The commands before the first reply are of earlier launches.
 			if id := finder.CommandThatRan(line); id != "" {
-				events = append(events, protocol.Event{Kind: commandRan, ID: id, Time: t.repliedAt})
+				events = append(events, event.At(t.repliedAt, event.CommandRan(id)))
 			}
 		}
 		for _, e := range reader.ParseTranscriptLine(line) {
 			if e.Time.IsZero() && e.Kind == protocol.CommandEnded {
 				e.Time = time.Now() // Its id shows whether it belongs to this launch.
 			}
-			if e.Time.Before(since) {
+			if e.Time.Before(since) || e.Time.Before(t.copiedUntil) {
 				continue
 			}
 			isNew := true

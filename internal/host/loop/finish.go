@@ -64,7 +64,7 @@ func (e *ending) finish(end policy.Decision) {
 		s = e.run.State
 		e.cleanUp(*e.run, end.FullCause())
 	}
-	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit
+	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit || end.Reason == protocol.HandedOver
 	if !endedByPerson {
 		e.notify(finalNotice(s, end))
 	}

@@ -6,12 +6,9 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/store"
+	"reanchor/internal/store/event"
 	"reanchor/protocol"
 )
-
-// commandRan is the feed's own event for a command that a transcript shows. It has the time of the reply before it,
-// and is never recorded.
-const commandRan protocol.Kind = "command_ran"
 
 // silence notices that one process of the agent works while our hooks do not run. It needs evidence from the agent's own
 // records, because a false alarm can stop a run.
@@ -28,7 +25,7 @@ func (o *observer) hooksWentSilent(news []observedEvent) bool {
 		switch {
 		case !e.unrecorded && e.Session != "":
 			s.lastHook, s.reported, silent = e.Time, false, false
-		case e.Kind == commandRan && !s.reported && s.lastHook.Before(e.Time):
+		case e.Kind == event.KindCommandRan && !s.reported && s.lastHook.Before(e.Time):
 			silent = silent || !o.wasRecorded(e.ID) // A command that ends late was recorded long ago.
 		}
 	}

@@ -230,9 +230,12 @@ func (w *worker) watch() trigger {
 // judgeExit records the end of the agent's process, and decides between a restart and the launch's end.
 func (w *worker) judgeExit() trigger {
 	status := w.status.get().exitStatus
+	goesOn := w.settleBackground()
 	w.observer.recordExit(status)
 	seen := w.observer.observe()
 	switch {
+	case goesOn:
+		w.decision, w.policy.Reap = w.handOver(status), false // Its processes are in use.
 	case w.endRequested():
 		w.decision = endWith(status, protocol.Stopped, "")
 	case w.decision.Op == policy.Dismiss: // We ended an agent that had finished, so its status means nothing.

@@ -13,7 +13,6 @@ import (
 	"reanchor/internal/host"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
-	"reanchor/internal/store/state"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/work/probe"
 	"reanchor/protocol"
@@ -89,16 +88,7 @@ func (w *watcher) waitForHooks() bool {
 	return true
 }
 
-func (w *watcher) current() *state.Current {
-	if run, err := w.launch.Run(); err == nil {
-		if current, err := run.Current(); err == nil {
-			return current
-		}
-	}
-	return &state.Current{}
-}
-
-func (w *watcher) hookSeen() bool { return w.Fallback && w.current().HookSeen }
+func (w *watcher) hookSeen() bool { return w.Fallback && w.launch.CurrentOrEmpty().HookSeen }
 
 func (w *watcher) watch(size terminal.Size) {
 	w.reader = NewReader(w.Profile, int(size.Col), int(size.Row))
@@ -185,7 +175,7 @@ func (w *watcher) typeBriefIfPending() {
 	if !w.canType() {
 		return
 	}
-	current := w.current()
+	current := w.launch.CurrentOrEmpty()
 	if current.Context(current.Session, "").PendingBrief == "" || current.Resets == w.briefedResets {
 		return
 	}
@@ -199,7 +189,7 @@ func (w *watcher) typeBriefIfPending() {
 	w.keyboard.Lock()
 	defer w.keyboard.Unlock()
 	w.readQueue() // The screen may have changed while the brief was gathered.
-	if !w.canType() || w.current().Resets != run.State.Resets {
+	if !w.canType() || w.launch.CurrentOrEmpty().Resets != run.State.Resets {
 		return
 	}
 	pasted := w.typeKeys(Paste(text))

@@ -39,6 +39,15 @@ func AgentExited(status int) Event           { return Event{Kind: protocol.Agent
 func Warned(warning string) Event            { return Event{Kind: protocol.Warned, Text: warning} }
 func ProcessSeen(p protocol.Process) Event   { return Event{Kind: protocol.ProcessSeen, Process: &p} }
 
+func SessionMoved(from, transcript string, to protocol.ProcessID) Event {
+	return Event{Kind: protocol.SessionMoved, Parent: from, Path: transcript, Process: &protocol.Process{ProcessID: to}}
+}
+
+// KindCommandRan is never recorded. The host makes it for a command that a transcript shows, with the time of the reply before it.
+const KindCommandRan protocol.Kind = "command_ran"
+
+func CommandRan(id string) Event { return Event{Kind: KindCommandRan, ID: id} }
+
 // HooksOff is the warning that the agent works without our hooks.
 func HooksOff(warning string) Event {
 	return Event{Kind: protocol.Warned, Reason: protocol.HooksOff, Text: warning}

@@ -177,7 +177,7 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 // needsSync reports whether an event must survive a power cut.
 func needsSync(e protocol.Event) bool {
 	switch e.Kind {
-	case protocol.SessionStarted, protocol.Reset, protocol.Prompted, protocol.GoalSet,
+	case protocol.SessionStarted, protocol.SessionMoved, protocol.Reset, protocol.Prompted, protocol.GoalSet,
 		protocol.Approved, protocol.Revoked, protocol.Noted, protocol.Ended, protocol.Sent:
 		return true
 	}

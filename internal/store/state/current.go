@@ -87,6 +87,8 @@ type Context struct {
 	Transcript   string          `json:",omitempty"`
 	Offset       int64           `json:",omitempty"` // how much of Transcript has been read
 	Unread       int             `json:",omitempty"` // the commands started since then
+	MovedTo      string          `json:",omitempty"` // the session in which the conversation goes on
+	MovedAt      time.Time       `json:",omitzero"`  // when it came to this session; the transcript's earlier rows are copies
 	Summary      string          `json:",omitempty"` // the digest of the summary that it begins with
 	SummaryID    string          `json:",omitempty"` // the ID of that message
 }
@@ -166,6 +168,8 @@ func (c *Current) Apply(e protocol.Event) {
 		c.AgentProcess, c.HookProcess = process, protocol.ProcessID{}
 	case protocol.SessionStarted:
 		c.HookProcess = cmp.Or(c.HookProcess, process)
+	case protocol.SessionMoved:
+		c.HookProcess = process
 	case protocol.Ended:
 		c.Exit = e.Exit
 	case protocol.ProcessSeen:
@@ -228,6 +232,10 @@ func (c *Current) applyToContext(e protocol.Event) {
 	if e.Kind == protocol.SubagentEnded {
 		return
 	}
+	if from := c.indexOf(e.Parent, ""); e.Kind == protocol.SessionMoved && from >= 0 {
+		context, c.Contexts[from].MovedTo = c.Contexts[from], e.Session
+		context.Session, context.MovedAt, context.Transcript, context.Offset = e.Session, e.Time, e.Path, 0
+	}
 	expired := c.Ledger.Count
 	if e.Subagent == "" {
 		expired = c.Ledger.countOfExpired()
@@ -280,6 +288,7 @@ func (c *Context) apply(e protocol.Event, expiredGrants int) {
 			c.CompactedAt = e.Time
 		}
 	case protocol.SessionStarted:
+		c.MovedTo = ""
 		if e.Path != "" && e.Path != c.Transcript {
 			c.Transcript, c.Offset = e.Path, 0
 		}

@@ -32,14 +32,19 @@ func Send(dir, text string) bool {
 		return false
 	}
 	waitFor(func() bool {
-		if fifo, err := os.OpenFile(launch.WakeFIFO(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-			_, _ = fifo.WriteString("\n")
-			_ = fifo.Close()
-		}
+		Ring(dir)
 		_, err := os.Stat(launch.WakeFile())
 		return err != nil
 	})
 	return os.IsNotExist(os.Remove(launch.WakeFile()))
+}
+
+// Ring makes the waiting hook look for a prompt, and ask again whether it is wanted.
+func Ring(dir string) {
+	if fifo, err := os.OpenFile(store.OpenLaunch(dir).WakeFIFO(), os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
+		_, _ = fifo.WriteString("\n")
+		_ = fifo.Close()
+	}
 }
 
 func waitFor(done func() bool) bool {

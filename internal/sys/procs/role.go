@@ -18,6 +18,7 @@ const (
 	agent              // the agent, or its launcher
 	helper             // a hook, a status line, an MCP or language server
 	work               // what the agent's commands started
+	shared             // the agent's daemon, and the sessions of other runs and projects under it
 )
 
 type candidate struct {
@@ -32,17 +33,22 @@ type candidate struct {
 }
 
 type roleClassifier struct {
-	signatures []ProcessSignature
-	knownAgent bool
-	markers    []string
-	launchEnv  []string // may come from another agent's shell
-	sessions   []int    // of the host and the agent
-	host       int
-	executable string // reanchor's own
+	signatures    []ProcessSignature
+	knownAgent    bool
+	markers       []string
+	conversations []string // the IDs of the run's sessions
+	launchEnv     []string // may come from another agent's shell
+	sessions      []int    // of the host and the agent
+	host          int
+	executable    string // reanchor's own
 }
 
 func (c roleClassifier) role(p, parent candidate) role {
 	switch {
+	case parent.role == shared, slices.ContainsFunc(c.signatures, func(s ProcessSignature) bool { return s.IsDaemon != nil && s.IsDaemon(p.args) }):
+		return shared
+	case parent.role == host && c.isOtherSessions(p.env()):
+		return shared
 	case c.isHookOrHost(p.args), spawn.IsCleaner(p.args), isCaffeinate(p.args, c.host):
 		return helper
 	case p.knownWork, parent.role == work:
@@ -76,6 +82,14 @@ func (c roleClassifier) role(p, parent candidate) role {
 		return helper
 	}
 	return work // When in doubt, show the process.
+}
+
+// isOtherSessions recognises an orphan of a session that is not the run's. It has our marker if the run started the daemon.
+func (c roleClassifier) isOtherSessions(env []string) bool {
+	return slices.ContainsFunc(c.signatures, func(s ProcessSignature) bool {
+		session := strings.TrimPrefix(envEntry(env, s.SessionVar), s.SessionVar+"=")
+		return s.WorkerVar != "" && c.setSinceLaunch(env, s.WorkerVar) && !slices.Contains(c.conversations, session)
+	})
 }
 
 func (c roleClassifier) setSinceLaunch(env []string, name string) bool {
@@ -125,6 +139,10 @@ type ProcessSignature struct {
 	Preamble string
 	// Before and After enclose the command in a script that has it inline.
 	Before, After string
+	// IsDaemon, if set, recognises a process of the agent's that serves all of the person's sessions.
+	IsDaemon func(args []string) bool
+	// WorkerVar is set for what a session under that daemon starts, and SessionVar then has the session's ID.
+	WorkerVar, SessionVar string
 }
 
 func programName(args []string, i int) string {

@@ -15,6 +15,8 @@ import (
 // Scope selects the processes to search. Any of them may have ended.
 type Scope struct {
 	Host, Agent protocol.ProcessID
+	Worker      protocol.ProcessID   // runs the hooks, and may be outside the agent's tree
+	Sessions    []string             // the IDs of the run's conversations
 	KnownAgent  bool                 // the agent has a signature, so its helpers can be left out
 	Signatures  []ProcessSignature   // of every supported agent, since one agent may run another as a command
 	Markers     []string             // "NAME=value" environment entries, one for each launch of the run
@@ -78,19 +80,22 @@ func newSearch(scope Scope) (*search, error) {
 	for ; err == nil && !slices.Contains(s.ancestors, e.PID); e, err = readEntry(e.parent) {
 		s.ancestors = append(s.ancestors, e.PID)
 	}
-	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.KnownAgent, markers: scope.Markers, host: scope.Host.PID, executable: os.Args[0]}
+	s.roles = roleClassifier{signatures: scope.Signatures, knownAgent: scope.KnownAgent, markers: scope.Markers, conversations: scope.Sessions, host: scope.Host.PID, executable: os.Args[0]}
 	for _, id := range []protocol.ProcessID{scope.Host, scope.Agent} {
 		if e, ok := liveEntry(id); ok && scope.KnownAgent {
 			s.roles.sessions = append(s.roles.sessions, e.session)
 			s.roles.launchEnv = environment(id.PID)
 		}
 	}
+	if e, ok := liveEntry(scope.Worker); ok {
+		s.roles.sessions = append(s.roles.sessions, e.session)
+	}
 	return s, nil
 }
 
 func (s *search) visitTree() {
 	// The agent goes first, so that a child orphaned meanwhile is found below the host.
-	for _, id := range []protocol.ProcessID{s.scope.Agent, s.scope.Host} {
+	for _, id := range []protocol.ProcessID{s.scope.Worker, s.scope.Agent, s.scope.Host} {
 		if e, ok := liveEntry(id); ok {
 			s.visit(e, candidate{})
 		}
@@ -100,7 +105,7 @@ func (s *search) visitTree() {
 func (s *search) visitMarked(ctx context.Context) error {
 	// Reading every environment is slower than git status. It is needless while a run's only host adopts every
 	// orphan.
-	if len(s.scope.Markers) == 0 || len(s.scope.Markers) == 1 && Subreaps && Alive(s.scope.Host) {
+	if len(s.scope.Markers) == 0 || len(s.scope.Markers) == 1 && Subreaps && Alive(s.scope.Host) && !s.workerIsElsewhere() {
 		return nil
 	}
 	pids, err := allPIDs()
@@ -126,6 +131,17 @@ func (s *search) visitMarked(ctx context.Context) error {
 		s.visit(e, candidate{role: host})
 	}
 	return nil
+}
+
+// workerIsElsewhere reports whether the worker's orphans go to another process than the host.
+func (s *search) workerIsElsewhere() bool {
+	e, alive := liveEntry(s.scope.Worker)
+	for err := error(nil); alive && err == nil; e, err = readEntry(e.parent) {
+		if e.ProcessID == s.scope.Host {
+			return false
+		}
+	}
+	return alive
 }
 
 func (s *search) visit(e entry, parent candidate) {
@@ -179,7 +195,7 @@ func (s *search) examine(e entry, parent candidate) candidate {
 	switch e.ProcessID {
 	case s.scope.Host:
 		p.role = host
-	case s.scope.Agent:
+	case s.scope.Agent, s.scope.Worker:
 		p.role = agent
 	default:
 		p.role = s.roles.role(p, parent)

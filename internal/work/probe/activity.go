@@ -11,6 +11,7 @@ import (
 	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/shell"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -60,6 +61,7 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 func Scope(current *state.Current) procs.Scope {
 	return procs.Scope{
 		Host: current.Host, Agent: current.AgentProcess, KnownAgent: current.Agent != "", Known: current.Processes,
+		Worker: current.HookProcess, Sessions: text.Map(current.Contexts, func(c state.Context) string { return c.Session }),
 		Signatures: registry.Signatures(),
 	}
 }

@@ -1,0 +1,31 @@
+package agent
+
+// WorkerRunner is an Adapter whose conversations can run in processes that reanchor did not start. Such a worker has
+// the hooks of the launch that it came from, but may have the environment of any other.
+type WorkerRunner interface {
+	// CurrentWorker describes the process that runs this hook, or returns nil if that is no worker.
+	CurrentWorker() *Worker
+	// Continues reports whether the current worker's session carries on the conversation that has the transcript.
+	// That is empty for a launch that has had no session.
+	Continues(session, transcript string) bool
+	// SetCommandEnv adds variables to the environment of the commands of the session that is starting.
+	SetCommandEnv(env []string) error
+	// BackgroundSessions lists the sessions that have, or will have when they are opened again, the hooks in scratch.
+	BackgroundSessions(env []string, scratch string) []BackgroundSession
+}
+
+// Worker is a process of the agent's that reanchor did not start.
+type Worker struct {
+	// Scratch is the Setup.Scratch of the launch whose hooks it has. It is empty if it has only installed hooks.
+	Scratch string
+	// IsTeammate is set if it works for another conversation, whose subagent it then is.
+	IsTeammate bool
+}
+
+// BackgroundSession is a conversation that the agent's own daemon keeps running.
+type BackgroundSession struct {
+	// IsLaunched is set for the launch's own conversation, as opposed to one that the person began from its screen.
+	IsLaunched, IsStopped bool
+	// AttachArgs and StopArgs are the agent's arguments that open it and that end it.
+	AttachArgs, StopArgs []string
+}
