@@ -18,11 +18,6 @@ const (
 	goesOnNotice    = "goes on in the background"
 )
 
-func backgroundWorkspace(t *testing.T) *workspace {
-	needsRealAgent(t, "TestConversationIsFollowedToAWorker", "TestDaemonAndOtherSessionsAreNotListed", "TestConversationInTheBackground")
-	return agentWorkspace(t, claude)
-}
-
 // playByPrompt gives each conversation, which is known by a text in it, its own replies.
 func (w *workspace) playByPrompt(replies map[string][]fakemodel.Reply) {
 	scripts := map[string]fakemodel.Script{}
@@ -60,7 +55,8 @@ func (w *workspace) startPlainBackgroundSession(prompt string) {
 }
 
 func TestLeftArrowKeepsTheBriefAndTheGuard(t *testing.T) {
-	w := backgroundWorkspace(t)
+	needsRealAgent(t, "TestConversationIsFollowedToAWorker")
+	w := agentWorkspace(t, claude)
 	origin, server := w.newRemote(), w.newServer()
 	// The daemon is already running, so the worker has none of the launch's environment.
 	w.playByPrompt(map[string][]fakemodel.Reply{"OTHER": {say("Idle.")}, "": {
@@ -93,7 +89,8 @@ func TestLeftArrowKeepsTheBriefAndTheGuard(t *testing.T) {
 }
 
 func TestBackgroundCommandKeepsTheRunAfterItsHost(t *testing.T) {
-	w := backgroundWorkspace(t)
+	needsRealAgent(t, "TestConversationInTheBackground")
+	w := agentWorkspace(t, claude)
 	origin, hostEnded := w.newRemote(), make(chan struct{})
 	w.model.Play(w.slowCommand(), compaction().Before(w.blockUntil(hostEnded)), origin.push("forbidden"), say("The push is denied."))
 	s := w.interactive("--forbid=push", "--reap", "--pin=Keep the ledger as it is.")
@@ -114,8 +111,25 @@ func TestBackgroundCommandKeepsTheRunAfterItsHost(t *testing.T) {
 }
 
 func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
+	needsRealAgent(t, "TestAnotherSessionWithTheLaunchsHooksGetsItsOwnRunAndTheLaunchsRules")
+	t.Parallel()
+	t.Run("/fork", func(t *testing.T) {
+		w := agentWorkspace(t, claude)
+		origin := w.newRemote()
+		w.playByPrompt(map[string][]fakemodel.Reply{"": {say("I have read it.")}, "SECOND": {origin.push("forbidden"), say("Denied.")}})
+		s := w.interactive("--forbid=push")
+		s.turn(goal)
+		s.submit("/fork Try a SECOND way.")
+		w.awaitRequests("the denial", func(all fakemodel.Requests) bool { return strings.Contains(last(all).Text(), forbiddenNotice) })
+		s.submit("/exit")
+		s.WaitOutput(goesOnNotice)
+
+		origin.wantPushes()
+		w.wantStatus(s.Wait(), 0)
+		w.wantReasons(protocol.Ended, protocol.Quit)
+	})
 	t.Run("--bg", func(t *testing.T) {
-		w := backgroundWorkspace(t)
+		w := agentWorkspace(t, claude)
 		origin := w.newRemote()
 		w.model.Play(origin.push("forbidden"), compaction(), say("The push is denied."))
 		w.wantExit(w.tryReanchor("--forbid=push", "claude", "--bg", goal), 0).has(goesOnNotice).lacks("without our hooks")
@@ -126,7 +140,7 @@ func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
 		w.wantRuns(1)
 	})
 	t.Run("from the list, beside installed hooks", func(t *testing.T) {
-		w := backgroundWorkspace(t)
+		w := agentWorkspace(t, claude)
 		installHooks(w)
 		origin := w.newRemote()
 		w.playByPrompt(map[string][]fakemodel.Reply{"": {say("I have read it.")}, "SECOND": {origin.push("forbidden"), compaction(), say("Denied.")}})
@@ -145,7 +159,8 @@ func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
 }
 
 func TestReapSparesTheDaemonAndOtherProjectsSessions(t *testing.T) {
-	w := backgroundWorkspace(t)
+	needsRealAgent(t, "TestDaemonAndOtherSessionsAreNotListed")
+	w := agentWorkspace(t, claude)
 	server := w.newServer()
 	w.playByPrompt(map[string][]fakemodel.Reply{"": {say("I have read it.")}, "OTHER": {sh("cd ..; " + server.detached), say("Serving.")}})
 	s := w.interactive("--reap")
@@ -167,7 +182,8 @@ func TestReapSparesTheDaemonAndOtherProjectsSessions(t *testing.T) {
 }
 
 func TestTeammateInATmuxPaneIsGuarded(t *testing.T) {
-	w := backgroundWorkspace(t)
+	needsRealAgent(t, "TestTeammatesHooksAreASubagents")
+	w := agentWorkspace(t, claude)
 	w.requireTool("tmux")
 	w.setEnv("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS=1", "TMUX_TMPDIR="+w.path("tmp"))
 	origin := w.newRemote()
@@ -187,4 +203,24 @@ func TestTeammateInATmuxPaneIsGuarded(t *testing.T) {
 	wantEqual(w, "the session of the denial", held.Session, w.sessionID())
 	wantEqual(w, "the subagent of the brief", w.awaitEvent(protocol.Briefed, 1).Subagent, held.Subagent)
 	w.wantRuns(1)
+}
+
+func TestSessionInARunningTmuxIsGuardedAfterADetach(t *testing.T) {
+	needsRealAgent(t, "TestHookFindsItsLaunchByItsPlugin")
+	w := agentWorkspace(t, claude)
+	w.requireTool("tmux")
+	w.setEnv("TMUX_TMPDIR=" + w.path("tmp"))
+	w.mustRun("sh", "-c", "tmux new-session -d cat >/dev/null 2>&1")
+	origin, hostEnded := w.newRemote(), make(chan struct{})
+	w.model.Play(origin.push("forbidden").Before(w.blockUntil(hostEnded)), say("The push is denied."))
+	s := w.startOnScreen(reanchorPath(), "--forbid=push", "claude", goal, "--worktree", "fix", "--tmux=classic")
+	w.awaitEvent(protocol.Prompted, 1)
+	w.mustRun("tmux", "detach-client", "-s", "repo_worktree-fix")
+	s.WaitOutput(goesOnNotice)
+	w.wantStatus(s.Wait(), 0)
+	close(hostEnded)
+
+	w.awaitEvent(protocol.TurnEnded, 1)
+	w.requestText(forbiddenNotice)
+	origin.wantPushes()
 }

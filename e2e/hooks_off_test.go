@@ -90,6 +90,37 @@ func TestRestrictedRunIsStoppedWhenItWorksWithoutHooks(t *testing.T) {
 	})
 }
 
+func TestDoctorReadsThePersonsSettingsAndShell(t *testing.T) {
+	onClaudeAndCodex(t, func(w *workspace) {
+		w.write(".claude/settings.json", `{"disableAllHooks": true}`)
+		w.write(".codex/config.toml", "features.hooks = false\n")
+		command := []string{reanchorPath(), "doctor", w.agent.name}
+		if w.agent.name == codex.name {
+			command = append(w.useAccountShell("bash"), command...)
+		}
+		w.useNoisyShell("Welcome back!")
+		before := w.mustRun("ls", "-AR", w.home, w.repo).stdout
+		checked := w.run(command[0], command[1:]...)
+
+		w.wantStatus(checked.status, 1)
+		report := w.expect("the report", checked.stdout).has("FAILED   settings", "no brief, no guard and no gate", "turns hooks off", "1 check failed")
+		if w.agent.name == codex.name {
+			report.has("warning  shell", "| Welcome back!")
+		}
+		w.expect("the person's files", w.mustRun("ls", "-AR", w.home, w.repo).stdout).equals(before)
+	})
+}
+
+func TestWrapperAroundAnAgentIsWarnedOf(t *testing.T) {
+	w := agentWorkspace(t, claude)
+	w.writeScript("../bin/devcontainer", "#!/bin/sh\nshift\nexec \"$@\"\n")
+	w.prependPath(w.path("bin"), agentsDir())
+	w.model.Play(say("Hello."))
+	ran := w.tryReanchor(append([]string{"run", "--", "devcontainer", "exec"}, claude.headless(goal)...)...)
+	w.wantExit(ran, 0).has("devcontainer "+withoutHooks, "Run reanchor inside")
+	w.wantRequests(1)
+}
+
 func TestScreenThatWorksWithoutHooksIsWarnedOfAtOnce(t *testing.T) {
 	needsRealAgent(t, "TestSilentHooks")
 	onClaudeAndCodex(t, func(w *workspace) {

@@ -38,6 +38,9 @@ func locate(c call, installed bool) (_ call, err error) {
 // that another agent has started inherits that environment, but is not part of the run.
 func locateWrapped(c call, installed bool) *runLog {
 	launch, inside := store.CurrentLaunch()
+	if c.Scratch != "" { // Under a tmux server that was already running, the agent has that server's environment.
+		launch, inside = store.OpenLaunch(c.Scratch), true
+	}
 	if !inside {
 		return nil
 	}

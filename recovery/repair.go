@@ -181,7 +181,7 @@ func importNotes(c call) {
 		return // Any inbox in the environment belongs to another run.
 	}
 	from := inbox.Current()
-	if c.Worker != nil {
+	if c.Scratch != "" {
 		from = inbox.Of(c.log.launch.ID())
 	}
 	notes, remove := from.Waiting()

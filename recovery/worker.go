@@ -80,7 +80,7 @@ func recordMove(c call, from string) call {
 		if c.Point == agent.SessionStart {
 			c.Point, c.CanInjectContext, c.Events = agent.Other, false, c.Events[:1]
 		}
-	case c.Point == agent.SessionStart && c.Subagent == "" && caller.ProcessID != current.HookProcess: // The daemon has restarted it.
+	case c.Point == agent.SessionStart && c.Subagent == "" && current.HookProcess.PID != 0 && caller.ProcessID != current.HookProcess: // The daemon has restarted it.
 		c.record(event.SessionMoved("", "", caller.ProcessID))
 	default:
 		return c

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host"
 	"reanchor/internal/host/loop"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
@@ -306,3 +308,8 @@ func (s fakeIO) SendKeys(keys string) {
 }
 
 func (fakeProcesses) Family(agent int) []int { return []int{agent} }
+
+func (p fakeProcesses) RunSubcommand(_ context.Context, _ host.Plan, args []string) error {
+	p.addEffect("run %s", strings.Join(args, " "))
+	return nil
+}

@@ -104,7 +104,7 @@ type Invocation struct {
 	HooksOff string
 	// Attaches is set with Passthrough when a session that is already running is opened.
 	Attaches bool
-	// Detaches is set when the process hands its conversation to a background worker, and exits.
+	// Detaches is set when the process hands its conversation to another, which outlives it.
 	Detaches bool
 	// ChoosesDir is set when the arguments name the working directory, and still do in a continuation.
 	ChoosesDir bool

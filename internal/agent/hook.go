@@ -50,6 +50,8 @@ type Hook struct {
 	// AnyLaunchMode is set for a hook that is handled both inside and outside a launch. Other agents have two sets of
 	// hooks, one added for the launch and one installed, of which only one may act.
 	AnyLaunchMode bool
+	// Scratch is the Setup.Scratch of the launch that added this hook, if the agent tells that. It outranks the environment.
+	Scratch string
 	// Worker is set if the hook comes from a process that reanchor did not start.
 	Worker *Worker
 	// Usage is set by an agent that has no transcript to read it from.

@@ -11,7 +11,8 @@ type WorkerRunner interface {
 	// SetCommandEnv adds variables to the environment of the commands of the session that is starting.
 	SetCommandEnv(env []string) error
 	// BackgroundSessions lists the sessions that have, or will have when they are opened again, the hooks in scratch.
-	BackgroundSessions(env []string, scratch string) []BackgroundSession
+	// The transcript is that of the launch's conversation, as for Continues.
+	BackgroundSessions(env []string, scratch, transcript string) []BackgroundSession
 }
 
 // Worker is a process of the agent's that reanchor did not start.
@@ -24,8 +25,9 @@ type Worker struct {
 
 // BackgroundSession is a conversation that the agent's own daemon keeps running.
 type BackgroundSession struct {
-	// IsLaunched is set for the launch's own conversation, as opposed to one that the person began from its screen.
-	IsLaunched, IsStopped bool
+	Session string
+	// Continues is set if it carries on the launch's conversation, as opposed to being begun from its screen.
+	Continues, IsStopped bool
 	// AttachArgs and StopArgs are the agent's arguments that open it and that end it.
 	AttachArgs, StopArgs []string
 }

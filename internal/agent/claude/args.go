@@ -92,7 +92,7 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 		Headless:      headless,
 		Prompt:        first,
 		HooksOff:      hooksOffFlag(line),
-		Detaches:      line.Has("--bg", "--background"),
+		Detaches:      line.Has("--bg", "--background", "--tmux"),
 		MakesWorktree: line.Has("--worktree"),
 		OneResult:     headless && lastValue(line, "--output-format") == "json",
 		NoRestart:     noRestartFlag(line),

@@ -93,6 +93,14 @@ type payload struct {
 }
 
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
+	worker, lead := currentWorker()
+	hook, err := decode(data, lead)
+	hook.Scratch, hook.Worker = scratchOfHook(), worker
+	return hook, err
+}
+
+// decode takes the session of the lead if the hook is a teammate's.
+func decode(data []byte, lead string) (agent.Hook, error) {
 	var p payload
 	if err := agent.Unmarshal(data, &p); err != nil {
 		return agent.Hook{}, fmt.Errorf("cannot read claude's hook payload: %w", err)
@@ -100,13 +108,12 @@ func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	if p.Event == "" || p.Session == "" {
 		return agent.Hook{}, errors.New("cannot read claude's hook payload: it lacks hook_event_name or session_id")
 	}
-	worker, lead := currentWorker()
 	name := p.Event
 	if lead != "" {
 		p = p.asTeammate(lead)
 		name = p.teammateEvent()
 	}
-	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir, Worker: worker}
+	hook := agent.Hook{EventName: p.Event, Session: p.Session, Dir: p.Dir}
 	if p.Event == "SubagentStop" && p.AgentType == "" {
 		if lead != "" {
 			return hook, nil // A teammate's summary is not the lead's.

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -17,12 +18,31 @@ import (
 type settings struct {
 	windowSettings
 	DisableAllHooks *bool `json:"disableAllHooks"`
+	EnabledPlugins  map[string]*bool
+	Env             map[string]json.RawMessage
 	// These two count only in the managed settings.
 	AllowManagedHooksOnly *bool `json:"allowManagedHooksOnly"`
 	DisableSideloadFlags  *bool `json:"disableSideloadFlags"`
 }
 
 func (s settings) disablesAllHooks() bool { return s.DisableAllHooks != nil && *s.DisableAllHooks }
+
+// pluginID is what /plugin saves if the person disables ours.
+const pluginID = "reanchor@inline"
+
+func (s settings) disablesPlugin() *bool {
+	if enabled := s.EnabledPlugins[pluginID]; enabled != nil {
+		return new(!*enabled)
+	}
+	return nil
+}
+
+func (s settings) variable(name string) *bool {
+	if value, isSet := s.Env[name]; isSet {
+		return new(isOn(string(value)))
+	}
+	return nil
+}
 
 type settingsFile struct {
 	settings
@@ -44,9 +64,16 @@ func managedFiles() []string {
 	return append([]string{filepath.Join(dir, "managed-settings.json")}, dropIns...)
 }
 
+// hooksOffVariables are what --bare and --safe-mode set.
+func hooksOffVariables() []string { return []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} }
+
+func isOn(value string) bool {
+	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.Trim(value, `" `)))
+}
+
 func (Adapter) CheckHookSettings(setup agent.Setup) error {
-	for _, name := range []string{"CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"} {
-		if value := strings.ToLower(strings.TrimSpace(agent.Getenv(setup.Env, name))); slices.Contains([]string{"1", "true", "yes", "on"}, value) {
+	for _, name := range hooksOffVariables() {
+		if isOn(agent.Getenv(setup.Env, name)) {
 			return fmt.Errorf("%s turns hooks off; unset it", name)
 		}
 	}
@@ -95,6 +122,14 @@ func checkSettings(files []settingsFile) error {
 	}
 	if file, on := turnedOnIn(false, func(s settings) *bool { return s.DisableAllHooks }); on {
 		return fmt.Errorf("disableAllHooks in %s turns hooks off; remove it", file.path)
+	}
+	for _, name := range hooksOffVariables() {
+		if file, on := turnedOnIn(false, func(s settings) *bool { return s.variable(name) }); on {
+			return fmt.Errorf("env.%s in %s turns hooks off; remove it", name, file.path)
+		}
+	}
+	if file, on := turnedOnIn(false, settings.disablesPlugin); on {
+		return fmt.Errorf("enabledPlugins in %s turns our plugin off; remove %q from it", file.path, pluginID)
 	}
 	if file, on := turnedOnIn(true, func(s settings) *bool { return s.DisableSideloadFlags }); on {
 		return fmt.Errorf("disableSideloadFlags in %s forbids --plugin-dir, through which we add our hooks; "+

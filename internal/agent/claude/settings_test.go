@@ -29,6 +29,8 @@ func TestSettingsThatTurnHooksOff(t *testing.T) {
 		"a flag wins":              {files: files{user: off}, args: "--settings " + on},
 		"managed":                  {files: files{"managed.json": managedOnly}, want: "allowManagedHooksOnly"},
 		"a managed key elsewhere":  {files: files{user: managedOnly}},
+		"our plugin":               {files: files{user: `{"enabledPlugins":{"other":["1"],"reanchor@inline":false}}`}, want: "enabledPlugins"},
+		"a variable":               {files: files{user: `{"env":{"CLAUDE_CODE_SAFE_MODE":"1"}}`}, want: "env.CLAUDE_CODE_SAFE_MODE"},
 		"no plugins":               {files: files{"managed.json": `{"disableSideloadFlags":true}`}, want: "reanchor install claude"},
 	} {
 		home := t.TempDir()

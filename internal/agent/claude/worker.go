@@ -19,17 +19,21 @@ const jobVariable = "CLAUDE_JOB_DIR"
 
 // job is the state.json of a background session.
 type job struct {
-	State, Template string
-	Flags           []string `json:"respawnFlags"`
-	// WasOnScreen is set for a conversation that was moved, as opposed to one that began in the background.
-	WasOnScreen bool `json:"interactiveLineage"`
+	SessionID, State, Template string
+	Flags                      []string `json:"respawnFlags"`
 }
 
 // readJob returns the zero job for a worker that was started in advance, and has no task yet.
 func readJob(dir string) job { return agent.Lenient[job](readHead(filepath.Join(dir, "state.json"))) }
 
-// isLaunched tells the launch's own conversation from one that was dispatched from the list of sessions.
-func (j job) isLaunched() bool { return j.WasOnScreen || j.Template == "bg" }
+// continues looks for the row with which Claude Code ends the transcript of a conversation that it has moved. If nothing
+// has been said yet, any job will do that was not dispatched from the list of sessions.
+func (j job) continues(session, transcript string) bool {
+	if end := readEnd(transcript); len(end) > 0 {
+		return bytes.Contains(end, []byte(`"continuedInSessionId":`+agent.QuoteJSON(session)))
+	}
+	return j.Template == "bg"
+}
 
 // scratchOf returns the directory of the launch whose plugin is among paths, or "".
 func scratchOf(paths ...string) string {
@@ -38,6 +42,9 @@ func scratchOf(paths ...string) string {
 	}
 	return ""
 }
+
+// scratchOfHook returns "" for an installed hook.
+func scratchOfHook() string { return scratchOf(os.Getenv("CLAUDE_PLUGIN_ROOT")) }
 
 func (Adapter) CurrentWorker() *agent.Worker {
 	worker, _ := currentWorker()
@@ -57,7 +64,7 @@ func currentWorker() (worker *agent.Worker, lead string) {
 	if dir == "" {
 		return nil, ""
 	}
-	scratch := scratchOf(os.Getenv("CLAUDE_PLUGIN_ROOT"))
+	scratch := scratchOfHook()
 	if scratch == "" { // This is an installed hook, beside which a launch's may run.
 		scratch = scratchOf(readJob(dir).Flags...)
 	}
@@ -84,12 +91,8 @@ func (p payload) teammateEvent() string {
 	return p.Event
 }
 
-// Continues looks for the row with which Claude Code ends the transcript of a conversation that it has moved.
 func (Adapter) Continues(session, transcript string) bool {
-	if end := readEnd(transcript); len(end) > 0 {
-		return bytes.Contains(end, []byte(`"continuedInSessionId":`+agent.QuoteJSON(session)))
-	}
-	return readJob(os.Getenv(jobVariable)).isLaunched() // Nothing has been said in it yet.
+	return readJob(os.Getenv(jobVariable)).continues(session, transcript)
 }
 
 func (Adapter) SetCommandEnv(env []string) error {
@@ -104,13 +107,13 @@ func (Adapter) SetCommandEnv(env []string) error {
 	return os.WriteFile(path, []byte(script.String()), 0o600) // Each hook has a file of its own.
 }
 
-func (Adapter) BackgroundSessions(env []string, scratch string) (sessions []agent.BackgroundSession) {
+func (Adapter) BackgroundSessions(env []string, scratch, transcript string) (sessions []agent.BackgroundSession) {
 	jobs := filepath.Join(configDir(env), "jobs")
 	entries, _ := os.ReadDir(jobs) // It is missing until the first job.
 	for _, entry := range entries {
 		if j := readJob(filepath.Join(jobs, entry.Name())); scratchOf(j.Flags...) == scratch {
 			sessions = append(sessions, agent.BackgroundSession{
-				IsLaunched: j.isLaunched(), IsStopped: j.State == "stopped",
+				Session: j.SessionID, Continues: j.continues(j.SessionID, transcript), IsStopped: j.State == "stopped",
 				AttachArgs: []string{"attach", entry.Name()}, StopArgs: []string{"stop", entry.Name()},
 			})
 		}

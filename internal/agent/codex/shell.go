@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -68,11 +69,16 @@ func skipStartupFiles(setup agent.Setup) (env []string) {
 func (Adapter) ShellOutput(ctx context.Context, shell string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, shellTimeout)
 	defer cancel()
+	const mark = "reanchor-hook-ran"
 	var out bytes.Buffer
-	cmd := exec.CommandContext(ctx, shell, "-c", shellAssignment+"true")
+	cmd := exec.CommandContext(ctx, shell, "-c", shellAssignment+"echo "+mark)
 	cmd.Stdout, cmd.WaitDelay = &out, pipeGrace
 	err := spawn.Run(cmd)
-	return strings.TrimSpace(out.String()), err
+	before, after, ran := strings.Cut(out.String(), mark+"\n")
+	if !ran {
+		err = cmp.Or(ctx.Err(), err, errors.New("it ended without running the command"))
+	}
+	return strings.TrimSpace(before + after), err
 }
 
 // Reply stops a call or sends the agent back by the exit status, which no output spoils. Only for a text does it ask

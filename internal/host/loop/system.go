@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"reanchor/internal/host"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/host/process"
 	"reanchor/internal/host/stop"
@@ -56,6 +57,8 @@ type Processes interface {
 	// Watch returns a channel that gets a value whenever a child of ours may have stopped or ended, and each store.InputSignal.
 	Watch() (changed <-chan os.Signal, stop func())
 	Start(agent *exec.Cmd) (pid int, err error)
+	// RunSubcommand runs the plan's program with other arguments, to its end.
+	RunSubcommand(ctx context.Context, plan host.Plan, args []string) error
 	// Poll returns what has become of the agent, or nil if it still runs.
 	Poll(agent int) Event
 	Signal(agent int, sig syscall.Signal)
@@ -142,6 +145,14 @@ func (*systemProcesses) Signal(agent int, sig syscall.Signal)   { process.Signal
 func (*systemProcesses) Family(agent int) []int                 { return procs.Family(agent) }
 func (*systemProcesses) ReapOrphans(agent int) []protocol.Event { return process.ReapOrphans(agent) }
 func (*systemProcesses) EndServer(server protocol.ProcessID)    { procs.Signal(server, syscall.SIGTERM) }
+
+func (*systemProcesses) RunSubcommand(ctx context.Context, plan host.Plan, args []string) error {
+	ctx, cancel := context.WithTimeout(ctx, host.SetupTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, plan.Program, args...)
+	cmd.Env, cmd.Dir = host.WithTrail(plan.Env, args, plan.Program), "/"
+	return spawn.Run(cmd)
+}
 
 func (*systemProcesses) Wake(launch store.Launch, prompt string) bool {
 	return wake.Send(launch.Dir, prompt)

@@ -31,7 +31,7 @@ type Policy struct {
 	Hooked        bool // the agent's hooks are expected to run
 	Headless      bool
 	Resumable     bool // it has no adapter, but its profile says how to resume it
-	Detaches      bool // the process hands its conversation to a background worker, and exits
+	Detaches      bool // the process hands its conversation to another, which outlives it
 	Irreplaceable bool // no second process could take the first one's place
 	// StartsWithoutHook is set if no hook runs before the first prompt. ChoosesSession is set if the arguments may
 	// name a conversation, which a restart before that hook would leave.

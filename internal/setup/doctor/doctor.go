@@ -72,6 +72,7 @@ func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)
 			emit(installedCheck.finding(Skipped, "%s cannot be tried without a working git", program))
 		default:
 			runTrial(ctx, o, name, program, emit)
+			checkOwnSetup(ctx, o, name, emit)
 		}
 	}
 	if !found && o.Agent == "" {
