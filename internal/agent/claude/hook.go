@@ -94,13 +94,13 @@ type payload struct {
 
 func (Adapter) Decode(data []byte) (agent.Hook, error) {
 	worker, lead := currentWorker()
-	hook, err := decode(data, lead)
+	hook, err := decodePayload(data, lead)
 	hook.Scratch, hook.Worker = scratchOfHook(), worker
 	return hook, err
 }
 
-// decode takes the session of the lead if the hook is a teammate's.
-func decode(data []byte, lead string) (agent.Hook, error) {
+// decodePayload takes the session of the lead if the hook is a teammate's.
+func decodePayload(data []byte, lead string) (agent.Hook, error) {
 	var p payload
 	if err := agent.Unmarshal(data, &p); err != nil {
 		return agent.Hook{}, fmt.Errorf("cannot read claude's hook payload: %w", err)

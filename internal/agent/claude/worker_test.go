@@ -53,7 +53,7 @@ func TestTeammatesHooksAreASubagents(t *testing.T) {
 		`"SessionStart","source":"startup"`: agent.SubagentStart, `"SessionStart","source":"compact"`: agent.SessionStart,
 		`"PreToolUse"`: agent.BeforeTool, `"SessionEnd"`: agent.SubagentStop,
 	} {
-		hook, err := decode([]byte(`{"session_id":"mate","transcript_path":"/mate.jsonl","hook_event_name":`+fields+`}`), "lead")
+		hook, err := decodePayload([]byte(`{"session_id":"mate","transcript_path":"/mate.jsonl","hook_event_name":`+fields+`}`), "lead")
 		fixture.Must(t, err)
 		if hook.Point != want || hook.Session != "lead" || hook.Subagent != "mate" || hook.Transcript != "/mate.jsonl" {
 			t.Errorf("%s: got %+v", fields, hook)
