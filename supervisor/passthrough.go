@@ -25,8 +25,9 @@ func (j *job) passThrough() (int, error) {
 		}
 		host.Warn(loss)
 	}
-	if j.invocation.Attaches && j.restrictsAgent() {
-		host.Warn("a session keeps the settings that it began with; if reanchor did not start it, it has no brief, no guard and no gate")
+	if j.invocation.UsesOtherSessions && j.restrictsAgent() {
+		host.Warn("this command is not supervised: unless reanchor started the session or its hooks are installed, " +
+			"it has no brief, no guard and no gate")
 	}
 	return j.execAgent()
 }

@@ -102,8 +102,8 @@ type Invocation struct {
 	LateHooks bool
 	// HooksOff names the argument that keeps hooks from running, if there is one.
 	HooksOff string
-	// Attaches is set with Passthrough when a session that is already running is opened.
-	Attaches bool
+	// UsesOtherSessions is set with Passthrough when it opens or serves sessions that may have hooks from elsewhere.
+	UsesOtherSessions bool
 	// Detaches is set when the process hands its conversation to another, which outlives it.
 	Detaches bool
 	// ChoosesDir is set when the arguments name the working directory, and still do in a continuation.

@@ -86,7 +86,7 @@ func (Adapter) Inspect(args []string) agent.Invocation {
 	case first == "rc", first == "remote-control", first == "agents" && !line.Has("--json"): // These begin sessions of their own.
 		return agent.Invocation{Passthrough: true, HooksOff: first}
 	case isSubcommand(first):
-		return agent.Invocation{Passthrough: true, Attaches: first == "attach"}
+		return agent.Invocation{Passthrough: true, UsesOtherSessions: first == "attach"}
 	}
 	invocation := agent.Invocation{
 		Headless:      headless,

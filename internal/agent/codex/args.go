@@ -6,6 +6,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/argv"
+	"reanchor/internal/text"
 )
 
 func syntax() argv.Syntax {
@@ -64,8 +65,13 @@ func isHeadless(line argv.Line) bool {
 func (Adapter) Inspect(args []string) agent.Invocation {
 	line := syntax().Parse(args)
 	switch {
-	case line.Has("--help", "--version"), !startsConversation(line):
+	case line.Has("--help", "--version"):
 		return agent.Invocation{Passthrough: true}
+	case line.Subcommand == "agents": // It begins sessions on the shared server.
+		return agent.Invocation{Passthrough: true, HooksOff: line.Subcommand}
+	case !startsConversation(line):
+		servesSessions := text.InList(line.Subcommand, "app app-server cloud cloud-tasks mcp-server queue remote-control", ' ')
+		return agent.Invocation{Passthrough: true, UsesOtherSessions: servesSessions}
 	case line.Has("--cloud"): // Codex refuses to start there with our hooks.
 		return agent.Invocation{Passthrough: true, HooksOff: "--cloud"}
 	}
