@@ -59,11 +59,15 @@ func ReadActivity(ctx context.Context, run store.Run, s *state.State) Activity {
 
 // Scope tells package procs how to find a run's processes.
 func Scope(current *state.Current) procs.Scope {
-	return procs.Scope{
+	scope := procs.Scope{
 		Host: current.Host, Agent: current.AgentProcess, KnownAgent: current.Agent != "", Known: current.Processes,
-		Worker: current.HookProcess, Sessions: text.Map(current.Contexts, func(c state.Context) string { return c.Session }),
+		Sessions:   text.Map(current.Contexts, func(c state.Context) string { return c.Session }),
 		Signatures: registry.Signatures(),
 	}
+	if scope.KnownAgent && scope.Agent.PID != 0 {
+		scope.Worker = current.HookProcess
+	}
+	return scope
 }
 
 // ProcessChanges returns an event for each process that has started or ended.
