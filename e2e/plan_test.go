@@ -15,8 +15,9 @@ const proposedPlan = "1. Round half to even."
 func (w *workspace) proposePlan(then ...fakemodel.Reply) screen {
 	var s screen
 	if w.agent.name == codex.name {
-		w.model.Play(append([]fakemodel.Reply{say("<proposed_plan>\n" + proposedPlan + "\n</proposed_plan>")}, then...)...)
+		w.model.Play(append([]fakemodel.Reply{say("Ready."), say("<proposed_plan>\n" + proposedPlan + "\n</proposed_plan>")}, then...)...)
 		s = w.interactive()
+		s.turn("Get ready.") // A mode that is chosen while Codex is still starting can be lost.
 		s.submit("/plan")
 		s.WaitScreen("for Plan mode")
 	} else {

@@ -48,6 +48,8 @@ func LogLine(e protocol.Event) string {
 		details = []string{fmt.Sprint("round ", event.Round(e), " ", passedOrFailed(e.Exit))}
 	case e.Kind == protocol.Ended:
 		details = []string{endingText(state.Cause{Reason: e.Reason, Text: e.Text})}
+	case e.Kind == protocol.WindowFound && e.Count > 0:
+		details = append(details, formatTokens(e.Count)+" tokens")
 	case e.Kind == protocol.Placed:
 		details = []string{e.Dir}
 		if e.Repository != nil && e.Repository.Branch != "" {

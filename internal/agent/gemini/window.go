@@ -1,6 +1,7 @@
 package gemini
 
 import (
+	"encoding/json"
 	"strings"
 
 	"reanchor/internal/agent"
@@ -25,12 +26,13 @@ func usageOf(r row) agent.Usage {
 
 func (Adapter) Windows(setup agent.Setup) map[string]int64 {
 	var config struct {
-		Model struct{ CompressionThreshold float64 }
+		Model struct{ CompressionThreshold json.Number }
 	}
 	for _, path := range settingsFiles(setup) {
 		_ = jsonc.Decode(readIfAny(path), &config) // Gemini reports invalid settings itself.
 	}
-	share := min(config.Model.CompressionThreshold, 1)
+	share, _ := config.Model.CompressionThreshold.Float64() // Without a number, it is the default.
+	share = min(share, 1)
 	if share <= 0 {
 		return nil
 	}

@@ -49,6 +49,7 @@ func TestTheWindowIsWhereTheAgentCompacts(t *testing.T) {
 		{command: "codex -c model_auto_compact_token_limit=9000000", want: 244_800},
 		{command: "codex -p long", file: "home/.codex/long.config.toml", content: "\ufeffmodel_auto_compact_token_limit = 80000\r\n", want: 80_000},
 		{command: "gemini", model: "gemini-9", want: 524_288},
+		{command: "gemini", file: "home/.gemini/settings.json", content: `{"model": {"compressionThreshold": "0.25"}}`, want: 262_144},
 		{command: "gemini", used: 700_000, want: 1 << 20},
 		{command: "gemini", model: "gemma-4-31b", file: ".gemini/settings.json", content: "{// mine\n\"model\": {\"compressionThreshold\": 0.25}}", want: 64_000},
 	} {
