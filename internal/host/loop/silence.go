@@ -55,7 +55,7 @@ func (o *observer) repliedBeforeAnyHook() bool {
 	return slices.ContainsFunc(finder.RepliedSessions(process), func(session string) bool {
 		// The session may be another run's, or its first hook may have come since the journal was read.
 		_, err := o.feed.run.Store().Latest(func(e store.Entry) bool {
-			isHeard := e.Current.Updated.After(process.Started) && (e.Run != o.feed.run || e.HookProcess.PID != 0)
+			isHeard := e.Updated.After(process.Started) && (e.Run != o.feed.run || e.HookProcess.PID != 0)
 			return e.HasSession(session) && isHeard
 		})
 		return err != nil
