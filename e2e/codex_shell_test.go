@@ -110,3 +110,15 @@ func TestCodexGetsOurHooksAsAProfileWhenItRefusesFlags(t *testing.T) {
 		w.briefs(1)[0].has(goal)
 	})
 }
+
+func TestCodexHookThatWasSwitchedOffIsOnAtTheNextLaunch(t *testing.T) {
+	needsRealAgent(t, "TestAddHooksMergesTheUsersHooks")
+	w := agentWorkspace(t, codex)
+	origin := w.newRemote()
+	appendTo(t, w.resolve("~/.codex/config.toml"), "[hooks.state.'/<session-flags>/config.toml:pre_tool_use:0:0']\nenabled = false\n")
+	w.model.Play(origin.push("forbidden"), say("The push is denied."))
+	w.headless(goal, "--forbid=push")
+
+	origin.wantPushes()
+	w.requestText(forbiddenNotice)
+}
