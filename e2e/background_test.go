@@ -224,3 +224,36 @@ func TestSessionInARunningTmuxIsGuardedAfterADetach(t *testing.T) {
 	w.requestText(forbiddenNotice)
 	origin.wantPushes()
 }
+
+func TestConversationIsTakenBackFromTheBackground(t *testing.T) {
+	needsRealAgent(t, "TestConversationInTheBackground")
+	t.Parallel()
+	for _, then := range []string{"stop", "resume"} {
+		t.Run(then, func(t *testing.T) {
+			w := agentWorkspace(t, claude)
+			w.playByPrompt(map[string][]fakemodel.Reply{"OTHER": {say("Idle.")}, "": {say("The first answer."), say("The second answer.")}})
+			w.startPlainBackgroundSession("OTHER project")
+			s := w.interactive("--forbid=push")
+			s.turn(goal)
+			s.pressLeft()
+			w.expect("the warning", w.awaitEvent(protocol.Warned, 1).Text).has("began elsewhere", "do not apply in them")
+			worker := w.awaitEvent(protocol.SessionMoved, 1).Process.ProcessID
+			s.HangUp()
+			w.awaitEvent(protocol.Ended, 1)
+			if !procs.Alive(worker) {
+				t.Fatal("the worker has ended with its terminal")
+			}
+
+			if then == "stop" {
+				w.output("stop").has("has stopped")
+				w.eventually("the worker to end", func() bool { return !procs.Alive(worker) })
+			}
+			s = w.startOnScreen(reanchorPath(), "resume")
+			s.awaitAgent()
+			s.turn("And the refunds?")
+			w.requestText("And the refunds?").has("The first answer.", briefHeading)
+			w.wantReasons(protocol.Reset, protocol.Resume)
+			w.eventually("the worker to end", func() bool { return !procs.Alive(worker) })
+		})
+	}
+}

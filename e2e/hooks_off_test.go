@@ -1,9 +1,9 @@
 package e2e
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"reanchor/internal/setup/fakemodel"
@@ -136,20 +136,38 @@ func TestScreenThatWorksWithoutHooksIsWarnedOfAtOnce(t *testing.T) {
 }
 
 func TestHooksThatAreTurnedOffInMidSessionAreNoticed(t *testing.T) {
-	needsRealAgent(t, "TestSilentHooks")
+	needsRealAgent(t, "TestSettingThatChangesInMidSessionStopsARestrictedRun")
 	w := agentWorkspace(t, claude)
-	settings := w.read("~/.claude/settings.json")
-	w.model.SetScripts(fakemodel.Scripts{Main: func(r fakemodel.Request) fakemodel.Reply {
-		if strings.Contains(r.Text(), "step-done") {
-			return sh("sleep 0.2") // Claude Code takes a moment to see the new setting.
-		}
-		w.write("~/.claude/settings.json", strings.Replace(settings, "{", `{"disableAllHooks": true,`, 1))
-		return sh("echo step-$(echo done)")
-	}})
+	w.model.Play(say("Hello."))
 	s := w.interactive("--forbid=push")
-	s.submit(goal)
-	ended := w.awaitEvent(protocol.Ended, 1)
-	wantEqual(w, "the reason for the end", ended.Reason, protocol.HooksOff)
-	w.wantStatus(*ended.Exit, faultStatus)
-	s.WaitOutput("the run was stopped")
+	s.turn(goal)
+	w.write(".claude/settings.local.json", `{"disableAllHooks": true}`)
+
+	w.wantStatus(s.Wait(), faultStatus)
+	w.expect("the exit message", s.Output()).has("the run was stopped", "disableAllHooks")
+}
+
+// The agent's hook is replaced by one that does nothing, which no setting shows.
+func TestCommandThatNoHookToldOfIsNoticed(t *testing.T) {
+	needsRealAgent(t, "TestSilentHooks")
+	onClaudeAndCodex(t, func(w *workspace) {
+		hook := w.keptBinary()
+		silenced := w.path("silenced")
+		w.writeScript("../hook", "#!/bin/sh\n[ -e "+silenced+" ] && exec cat >/dev/null\nexec "+reanchorPath()+` "$@"`+"\n")
+		w.model.Play(noOp().Before(func() { w.must(os.Rename(w.path("hook"), hook)) }),
+			sh("exit 3").Before(func() { w.write(silenced, "") }), fakemodel.Hang())
+		w.wantExit(w.tryHeadless(goal, "--forbid=push"), faultStatus).has("the run was stopped", "while they were silent")
+	})
+}
+
+func TestCodexReviewIsGuarded(t *testing.T) {
+	needsRealAgent(t, "TestAChildAgentIsNoPartOfItsParentsRun")
+	w := agentWorkspace(t, codex)
+	origin := w.newRemote()
+	w.write("app.txt", "changed\n")
+	w.model.SetScripts(fakemodel.Scripts{Subagent: fakemodel.Sequence(sh("git diff"), origin.push("forbidden"), say("No findings."))})
+	w.wantExit(w.tryReanchor("--forbid=push", "codex", "review", "--uncommitted"), 0).lacks("without our hooks")
+
+	origin.wantPushes()
+	w.wantEvents(protocol.Held, 1)
 }

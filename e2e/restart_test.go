@@ -209,3 +209,22 @@ func TestForkGetsABrief(t *testing.T) {
 		w.briefWith("Try another way.").has(goal, "+an unfinished line", "Expired")
 	})
 }
+
+// Codex starts a resumed session only with its first turn.
+func TestCompactionBeforeTheFirstPromptOfAResumeStaysInItsRun(t *testing.T) {
+	needsRealAgent(t, "TestCompactionBeforeASessionsStartJoinsItsRun")
+	w := agentWorkspace(t, codex)
+	w.model.Play(note("decision 'Use integers.'"), say("Noted."), say("Going on."))
+	s := w.interactive("--pin=Keep the ledger.")
+	s.turn(goal)
+	s.HangUp()
+	w.awaitEvent(protocol.Ended, 1)
+
+	s = w.startOnScreen(reanchorPath(), "codex", "resume", "--last")
+	s.awaitAgent()
+	s.WaitScreen("Noted.")
+	s.compact()
+	s.turn("And the refunds?")
+	w.requestText("And the refunds?").has("Keep the ledger.", "Use integers.")
+	w.wantRuns(1)
+}

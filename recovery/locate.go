@@ -69,8 +69,12 @@ func isLaunchedAgent(c call) bool {
 	if current.Launch != "" && current.Agent != c.adapter.Name() && !c.AnyLaunchMode {
 		return false // It is another kind of agent.
 	}
-	if caller, _ := procs.Caller(); caller.ProcessID == current.HookProcess {
+	caller, _ := procs.Caller()
+	if caller.ProcessID == current.HookProcess {
 		return true
+	}
+	if current.HookProcess.PID == 0 && isOrWasStartedBy(caller, current.AgentProcess) {
+		return true // No session has started, as in a review of Codex's.
 	}
 	if procs.Alive(current.HookProcess) {
 		return false // The launch's agent is another process.
@@ -80,6 +84,11 @@ func isLaunchedAgent(c call) bool {
 	}
 	// The agent has died. An agent that is starting replaces it; one that it left running does not.
 	return c.Point == agent.SessionStart && c.resetReason() != protocol.Compaction
+}
+
+// isOrWasStartedBy allows for a launcher, whose child is the real program.
+func isOrWasStartedBy(caller protocol.Process, started protocol.ProcessID) bool {
+	return procs.Alive(started) && (caller.ProcessID == started || caller.Parent == started.PID)
 }
 
 // locateUnsupervised opens the launch of a session that has no host, and creates it if necessary.

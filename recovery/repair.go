@@ -53,15 +53,14 @@ func switchedSession(c call) bool {
 // missedSessionStart reports whether the SessionStart hook died, in a conversation that the host has
 // restarted or that an earlier run began.
 func missedSessionStart(c call) bool {
-	atWork := c.Point == agent.Prompt || c.Point == agent.BeforeTool
+	atWork := c.Point == agent.Prompt || c.Point == agent.BeforeTool || c.Point == agent.BeforeCompaction
 	if !atWork || c.Subagent != "" || c.AnyLaunchMode || c.SessionMayDiffer {
 		return false
 	}
 	current := c.log.current
 	if current.Supervision.ExpectedReset != "" {
 		caller, _ := procs.Caller()
-		restarted := current.AgentProcess
-		return procs.Alive(restarted) && (caller.ProcessID == restarted || caller.Parent == restarted.PID)
+		return isOrWasStartedBy(caller, current.AgentProcess)
 	}
 	if current.HookSeen {
 		return false

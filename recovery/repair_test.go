@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"reanchor/internal/store/event"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/protocol"
 )
@@ -125,4 +126,11 @@ func TestARelaunchBeforeTheFirstPromptKeepsTheGoal(t *testing.T) {
 	s.want(s.compact(), "Round the totals.")
 	s.id = "new"
 	s.want(s.send(startup).Specific.Context, "was cleared", "!Round the totals.")
+}
+
+func TestCompactionBeforeASessionsStartJoinsItsRun(t *testing.T) {
+	s := newSession(t, nil, "--pin=Keep the LEDGER.")
+	s.record(event.Ended(0, "", ""))
+	s.relaunch(s.run.Store())
+	s.want(s.compact(), "LEDGER")
 }

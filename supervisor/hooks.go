@@ -17,7 +17,9 @@ import (
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
+	"reanchor/internal/sys/shell"
 	"reanchor/internal/sys/terminal"
+	"reanchor/internal/text"
 )
 
 // hasHooks reports whether the command is an agent to which we can add hooks.
@@ -73,21 +75,33 @@ func (j *job) checkCommand(ctx context.Context, plan host.Plan) host.Plan {
 
 // innerAgent returns the agent that a command such as docker or ssh is told to start, or "".
 func innerAgent(args []string) string {
-	for _, arg := range args {
-		// An argument may be a whole command line, as for ssh or `sh -c`.
-		for command := range strings.FieldsFuncSeq(arg, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
-			program, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(command), "exec "), " ")
-			name, _, _ := strings.Cut(filepath.Base(program), "@")
-			name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "-code"), "-cli"), "-ai") // npm's names
-			if name == "reanchor" {
-				return ""
-			}
-			if slices.Contains(registry.Names(), name) {
-				return name
-			}
+	for _, program := range programsIn(args) {
+		name, _, _ := strings.Cut(filepath.Base(program), "@")
+		name = strings.TrimSuffix(strings.TrimSuffix(strings.TrimSuffix(name, "-code"), "-cli"), "-ai") // npm's names
+		if name == "reanchor" {
+			return ""
+		}
+		if slices.Contains(registry.Names(), name) {
+			return name
 		}
 	}
 	return ""
+}
+
+// programsIn returns the arguments that may name a program, and the programs of those that are whole command lines.
+func programsIn(args []string) (programs []string) {
+	for i, arg := range args {
+		// A shell's -c takes a program, and npx's -y takes nothing.
+		isFlagsValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !text.InList(args[i-1], "-- -c -lc -ic -y --yes", ' ')
+		isRelativePath := strings.Contains(arg, "/") && !text.HasAnyPrefix(arg, "/", "~", "@") && !strings.Contains(arg, "bin/")
+		if strings.Contains(arg, " ") {
+			commands, _ := shell.Expand(arg, shell.Command{}) // Other text has no commands.
+			programs = append(programs, text.Map(commands, shell.Command.Program)...)
+		} else if !isFlagsValue && !isRelativePath {
+			programs = append(programs, arg)
+		}
+	}
+	return programs
 }
 
 // refuse ends a launch before it has a host, so that the person hears of it at once, even with --detach.

@@ -69,6 +69,17 @@ func TestSilentHooks(t *testing.T) {
 	}
 }
 
+func TestSettingThatChangesInMidSessionStopsARestrictedRun(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			works(a)
+			fixture.Write(t, filepath.Join(l.dir, ".claude/settings.local.json"), `{"disableAllHooks":true}`)
+			a.sleep(time.Minute)
+		}}
+		l.onScreen("--forbid=push").want(process.ExitFault, "the run was stopped", "disableAllHooks in")
+	})
+}
+
 func TestHooksThatOnlyPauseAreNotTakenForSilent(t *testing.T) {
 	for name, works := range map[string]script{
 		"a slow first hook": func(a *fakeProcess) { a.sleep(time.Minute); works(a) },
@@ -114,6 +125,11 @@ func TestCommandWithoutHooksGetsOnlyAWarning(t *testing.T) {
 		{[]string{"tool", "exec", "--workspace-folder", ".", "claude"}, inside},
 		{[]string{"tool", "host", "cd app && /usr/bin/codex exec 'Fix it.'"}, inside},
 		{[]string{"tool", "-y", "@google/gemini-cli@latest"}, inside},
+		{[]string{"tool", "host", "bash -lc 'claude -p x'"}, inside},
+		{[]string{"tool", "host", "cd x && A=1 sudo -u dev claude"}, inside},
+		{[]string{"tool", "host", "npx @anthropic-ai/claude-code -p x"}, inside},
+		{[]string{"tool", "exec", "-w", "/src/reanchor", "box", "claude"}, inside},
+		{[]string{"tool", "tests/gemini", "--provider", "codex"}, "nothing is forbidden"},
 		{[]string{"tool", "host", "reanchor", "claude"}, "nothing is forbidden"},
 		{[]string{"tool", "-m", "Ask claude about it"}, "nothing is forbidden"},
 	} {

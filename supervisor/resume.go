@@ -160,6 +160,11 @@ func continueRun(j *job, run probe.Run, said []protocol.Event, start starter) (i
 	if dir := host.ContinuationDir(run.State, j.invocation); probe.Locate(ctx, dir).Dir != "" {
 		j.dir, j.worktree = dir, store.Worktree(dir)
 	}
+	if current := &run.State.Current; !run.Run.Live(current) { // Its worker has been idle, or the run would be live.
+		if _, err := host.StopInBackground(current); err != nil {
+			return 0, err
+		}
+	}
 	args, events, whyFresh := chooseSession(ctx, j, run, len(said)+len(run.State.Unread) > 0)
 	events = slices.Concat(revocations(run.State), said, events)
 	claimed, err := run.Run.Claim(func() error { return j.recordLaunch(ctx, run.Run, events...) })

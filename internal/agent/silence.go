@@ -8,6 +8,12 @@ type HookSettingsReader interface {
 	CheckHookSettings(setup Setup) error
 }
 
+// SettingsReloader is a HookSettingsReader whose agent applies a changed setting in the middle of a session.
+type SettingsReloader interface {
+	HookSettingsReader
+	ReloadsSettings()
+}
+
 // ReplyFinder is an Adapter that can tell without a hook that its agent is working.
 type ReplyFinder interface {
 	// RepliedSessions returns the sessions in which the model has replied to the process. Where the agent does not

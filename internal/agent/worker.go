@@ -10,9 +10,8 @@ type WorkerRunner interface {
 	Continues(session, transcript string) bool
 	// SetCommandEnv adds variables to the environment of the commands of the session that is starting.
 	SetCommandEnv(env []string) error
-	// BackgroundSessions lists the sessions that have, or will have when they are opened again, the hooks in scratch.
-	// The transcript is that of the launch's conversation, as for Continues.
-	BackgroundSessions(env []string, scratch, transcript string) []BackgroundSession
+	// BackgroundSessions lists all of the person's. The transcript is that of a launch's conversation, as for Continues.
+	BackgroundSessions(env []string, transcript string) []BackgroundSession
 }
 
 // Worker is a process of the agent's that reanchor did not start.
@@ -26,6 +25,8 @@ type Worker struct {
 // BackgroundSession is a conversation that the agent's own daemon keeps running.
 type BackgroundSession struct {
 	Session string
+	// Scratch is that of the launch whose hooks it has, also when it is opened again. It is empty if there is none.
+	Scratch string
 	// Continues is set if it carries on the launch's conversation, as opposed to being begun from its screen.
 	Continues, IsStopped bool
 	// AttachArgs and StopArgs are the agent's arguments that open it and that end it.

@@ -119,16 +119,27 @@ func Continuation(s *state.State, fresh bool, prompt string, headless bool) agen
 		prompt = policy.Prompt(policy.ContinuePrompt)
 	}
 	diedBeforeFreshSession := s.Supervision.ExpectedReset == protocol.Fresh
-	transcript := s.Context(s.Session, "").Transcript
-	transcriptGone := transcript != "" && FileSize(transcript) == 0 // One that was never named may still exist.
-	if !fresh && !diedBeforeFreshSession && !transcriptGone {
-		return agent.Continuation{Session: s.Session, Prompt: prompt, WasPrompt: s.WasPrompt}
+	if session, exists := storedSession(&s.Current); exists && !fresh && !diedBeforeFreshSession {
+		return agent.Continuation{Session: session, Prompt: prompt, WasPrompt: s.WasPrompt}
 	}
 	next := agent.Continuation{Prompt: prompt, WasPrompt: s.WasPrompt}
 	if s.PursuingGoal && prompt != "" {
 		next.Goal = s.Objective.Goal
 	}
 	return next
+}
+
+// storedSession returns the session whose transcript has the conversation. One that has moved is stored anew only with its next prompt.
+func storedSession(current *state.Current) (session string, exists bool) {
+	if transcript := current.Context(current.Session, "").Transcript; transcript == "" || FileSize(transcript) > 0 {
+		return current.Session, true // One that was never named may still exist.
+	}
+	for _, earlier := range current.Contexts {
+		if earlier.MovedTo == current.Session && FileSize(earlier.Transcript) > 0 {
+			return earlier.Session, true
+		}
+	}
+	return "", false
 }
 
 // CommandContinuation is Continuation for a command without an adapter. It also returns the Reset

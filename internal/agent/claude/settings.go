@@ -71,6 +71,8 @@ func isOn(value string) bool {
 	return slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.Trim(value, `" `)))
 }
 
+func (Adapter) ReloadsSettings() {}
+
 func (Adapter) CheckHookSettings(setup agent.Setup) error {
 	for _, name := range hooksOffVariables() {
 		if isOn(agent.Getenv(setup.Env, name)) {

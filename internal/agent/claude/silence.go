@@ -31,9 +31,9 @@ func findTranscript(config, session string) string {
 	return ""
 }
 
-// CommandThatRan recognises the result of a shell command that succeeded. One that was refused has no output.
+// CommandThatRan recognises the result of a shell command. One that was refused has neither output nor a status.
 func (Adapter) CommandThatRan(line []byte) string {
-	if !bytes.Contains(line, []byte(`"toolUseResult":{"stdout":`)) {
+	if !bytes.Contains(line, []byte(`"toolUseResult":{"stdout":`)) && !bytes.Contains(line, []byte(`"toolUseResult":"Error: Exit code `)) {
 		return ""
 	}
 	if r := agent.Lenient[row](line); r.Type == "user" {

@@ -107,16 +107,19 @@ func (Adapter) SetCommandEnv(env []string) error {
 	return os.WriteFile(path, []byte(script.String()), 0o600) // Each hook has a file of its own.
 }
 
-func (Adapter) BackgroundSessions(env []string, scratch, transcript string) (sessions []agent.BackgroundSession) {
+func (Adapter) BackgroundSessions(env []string, transcript string) (sessions []agent.BackgroundSession) {
 	jobs := filepath.Join(configDir(env), "jobs")
 	entries, _ := os.ReadDir(jobs) // It is missing until the first job.
 	for _, entry := range entries {
-		if j := readJob(filepath.Join(jobs, entry.Name())); scratchOf(j.Flags...) == scratch {
-			sessions = append(sessions, agent.BackgroundSession{
-				Session: j.SessionID, Continues: j.continues(j.SessionID, transcript), IsStopped: j.State == "stopped",
-				AttachArgs: []string{"attach", entry.Name()}, StopArgs: []string{"stop", entry.Name()},
-			})
+		j := readJob(filepath.Join(jobs, entry.Name()))
+		if j.SessionID == "" {
+			continue
 		}
+		scratch := scratchOf(j.Flags...)
+		sessions = append(sessions, agent.BackgroundSession{
+			Session: j.SessionID, Scratch: scratch, Continues: scratch != "" && j.continues(j.SessionID, transcript), IsStopped: j.State == "stopped",
+			AttachArgs: []string{"attach", entry.Name()}, StopArgs: []string{"stop", entry.Name()},
+		})
 	}
 	return sessions
 }

@@ -10,24 +10,24 @@ import (
 	"reanchor/internal/testkit/fixture"
 )
 
-func TestBackgroundSessionsAreThoseWithOurPlugin(t *testing.T) {
+func TestBackgroundSessions(t *testing.T) {
 	config := t.TempDir()
 	for id, state := range map[string]string{
-		"a-moved":     `{"state":"working","sessionId":"a","template":"bg","respawnFlags":["--plugin-dir","/l/1/claude-plugin"]}`,
-		"b-forked":    `{"state":"stopped","sessionId":"b","template":"bg","respawnFlags":["--plugin-dir","/l/1/claude-plugin"]}`,
-		"c-other-run": `{"state":"working","template":"bg","respawnFlags":["--plugin-dir","/l/2/claude-plugin"]}`,
-		"d-plain":     `{"state":"working","template":"bg"}`,
-		"e-damaged":   `{"sta`,
+		"a-moved":   `{"state":"working","sessionId":"a","template":"bg","respawnFlags":["--plugin-dir","/l/1/claude-plugin"]}`,
+		"b-forked":  `{"state":"stopped","sessionId":"b","template":"bg","respawnFlags":["--plugin-dir","/l/1/claude-plugin"]}`,
+		"d-plain":   `{"state":"working","sessionId":"d","template":"bg"}`,
+		"e-damaged": `{"sta`,
 	} {
 		fixture.Write(t, filepath.Join(config, "jobs", id, "state.json"), state)
 	}
 	transcript := filepath.Join(config, "first.jsonl")
 	fixture.Write(t, transcript, `{"type":"continued-in","continuedInSessionId":"a"}`)
 	want := []agent.BackgroundSession{
-		{Session: "a", Continues: true, AttachArgs: []string{"attach", "a-moved"}, StopArgs: []string{"stop", "a-moved"}},
-		{Session: "b", IsStopped: true, AttachArgs: []string{"attach", "b-forked"}, StopArgs: []string{"stop", "b-forked"}},
+		{Session: "a", Scratch: "/l/1", Continues: true, AttachArgs: []string{"attach", "a-moved"}, StopArgs: []string{"stop", "a-moved"}},
+		{Session: "b", Scratch: "/l/1", IsStopped: true, AttachArgs: []string{"attach", "b-forked"}, StopArgs: []string{"stop", "b-forked"}},
+		{Session: "d", AttachArgs: []string{"attach", "d-plain"}, StopArgs: []string{"stop", "d-plain"}},
 	}
-	if diff := cmp.Diff(want, Adapter{}.BackgroundSessions([]string{"CLAUDE_CONFIG_DIR=" + config}, "/l/1", transcript)); diff != "" {
+	if diff := cmp.Diff(want, Adapter{}.BackgroundSessions([]string{"CLAUDE_CONFIG_DIR=" + config}, transcript)); diff != "" {
 		t.Error(diff)
 	}
 }

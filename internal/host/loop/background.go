@@ -1,10 +1,12 @@
 package loop
 
 import (
+	"slices"
 	"syscall"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/host"
+	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/store/event"
 	"reanchor/internal/sys/procs"
@@ -19,16 +21,16 @@ const goesOnWarning = "a session goes on in the background, with the brief, the 
 // settleBackground deals with the launch's sessions in the agent's daemon, once the agent's own process has ended. If
 // reanchor ended that, the conversation must end too. Otherwise the person has left it to go on, and that is reported.
 func (w *worker) settleBackground() (goesOn bool) {
-	runner, hasWorkers := w.launcher.(agent.WorkerRunner)
+	_, hasWorkers := w.launcher.(agent.WorkerRunner)
 	if !hasWorkers || !w.isRecorded() {
 		return false
 	}
 	current := w.files.CurrentOrEmpty()
 	endedByUs := w.decision.Op != policy.Nothing || w.status.get().endSignal == syscall.SIGTERM
-	sessions := runner.BackgroundSessions(w.plan.Env, w.files.Dir, current.Context(current.Session, "").Transcript)
+	sessions := slices.DeleteFunc(host.BackgroundSessions(current, w.plan.Env), func(s agent.BackgroundSession) bool { return s.Scratch != w.files.Dir })
 	for _, session := range sessions {
 		w.keepHooks()
-		isLaunched := session.Continues || current.HasSession(session.Session)
+		isLaunched := host.IsRunsConversation(session, current)
 		if session.IsStopped || isLaunched && endedByUs && w.stopBackground(session) {
 			continue
 		}
@@ -75,4 +77,15 @@ func (w *worker) handOver(status int) policy.Decision {
 		return w.decision
 	}
 	return endWith(status, protocol.HandedOver, "")
+}
+
+// warnOfOtherSessions is for a restricted launch whose screen now lists sessions that do not have its hooks.
+func (l *launch) warnOfOtherSessions() {
+	isOther := func(s agent.BackgroundSession) bool { return s.Scratch != l.files.Dir }
+	if !l.plan.HookedAgent.IsRestricted || l.invocation.Detaches || !slices.ContainsFunc(host.BackgroundSessions(l.files.CurrentOrEmpty(), l.plan.Env), isOther) {
+		return
+	}
+	const warning = "the list has sessions that began elsewhere; this launch's brief, guard and gate, with its forbid and protect, do not apply in them"
+	l.log.Record(event.Warned(warning))
+	l.warnAtOnce(notify.Event{Text: warning})
 }

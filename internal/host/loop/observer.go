@@ -61,6 +61,9 @@ func (o *observer) observe() policy.Observation {
 		if e.unrecorded && (e.Kind == protocol.Measured || o.isNewFailure(e.Event, news)) {
 			unrecorded = append(unrecorded, e.Event)
 		}
+		if e.Kind == protocol.SessionMoved && e.Parent != "" {
+			o.warnOfOtherSessions()
+		}
 		o.policy.Apply(e.Event)
 	}
 	o.log.Record(unrecorded...)
@@ -69,7 +72,7 @@ func (o *observer) observe() policy.Observation {
 		Clock:        o.Clock(),
 		Active:       active || o.status.get().state == suspended,
 		JournalFails: o.log.HasMissedEvents(),
-		HooksSilent:  o.hooksWentSilent(news),
+		HooksOff:     o.whyHooksAreOff(news),
 		Tree:         func() string { return o.worktree().Digest },
 		Work:         o.commands,
 		Unread:       o.unreadInputs,

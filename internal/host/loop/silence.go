@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"reanchor/internal/agent"
+	"reanchor/internal/host/policy"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/protocol"
@@ -16,6 +17,26 @@ type silence struct {
 	process  agent.Process
 	lastHook time.Time
 	reported bool
+	// settingReported is set while a setting that turns hooks off is in place.
+	settingReported bool
+}
+
+// whyHooksAreOff returns a cause when our hooks are found to have stopped, and otherwise "".
+func (o *observer) whyHooksAreOff(news []observedEvent) string {
+	s := &o.silence
+	wentSilent := o.hooksWentSilent(news)
+	if reloader, ok := o.launcher.(agent.SettingsReloader); ok && o.hasAgent() {
+		err := reloader.CheckHookSettings(agent.Setup{Args: o.plan.Given, Env: s.process.Env, Dir: s.process.Dir})
+		isNew := err != nil && !s.settingReported
+		s.settingReported = err != nil
+		if isNew {
+			return err.Error()
+		}
+	}
+	if wentSilent && !s.settingReported {
+		return policy.SilenceCause
+	}
+	return ""
 }
 
 // hooksWentSilent takes the news, and reports each silence once.

@@ -147,11 +147,7 @@ func (*systemProcesses) ReapOrphans(agent int) []protocol.Event { return process
 func (*systemProcesses) EndServer(server protocol.ProcessID)    { procs.Signal(server, syscall.SIGTERM) }
 
 func (*systemProcesses) RunSubcommand(ctx context.Context, plan host.Plan, args []string) error {
-	ctx, cancel := context.WithTimeout(ctx, host.SetupTimeout)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, plan.Program, args...)
-	cmd.Env, cmd.Dir = host.WithTrail(plan.Env, args, plan.Program), "/"
-	return spawn.Run(cmd)
+	return plan.RunSubcommand(ctx, args)
 }
 
 func (*systemProcesses) Wake(launch store.Launch, prompt string) bool {

@@ -9,6 +9,8 @@ import (
 // silenceRemedy is for hooks that are off for a reason that we could not read.
 const silenceRemedy = "check that no setting, policy or wrapper turns them off; `reanchor doctor` looks for the cause"
 
+const SilenceCause = "it has worked while they were silent; " + silenceRemedy
+
 // HookedAgent describes an agent that is to run our hooks, for the case that it does not.
 type HookedAgent struct {
 	Name string
@@ -40,13 +42,13 @@ func (a HookedAgent) WithoutHooks(cause string) Decision {
 	return warnOfHooks(a.Warning(cause))
 }
 
-// checkHooks responds to an agent that works while our hooks are silent.
+// checkHooks responds to an agent in which our hooks have stopped.
 func (s *State) checkHooks(obs Observation) Decision {
-	if !obs.HooksSilent {
+	if obs.HooksOff == "" {
 		return Decision{}
 	}
 	s.process.silenceReported = true
-	warning := s.HookedAgent.Warning("it has worked while they were silent; " + silenceRemedy)
+	warning := s.HookedAgent.Warning(obs.HooksOff)
 	if s.HookedAgent.IsRestricted {
 		return end(exitFault, protocol.HooksOff, "the run was stopped, because forbid or protect is set, and "+warning)
 	}
@@ -62,7 +64,9 @@ func (s *State) checkHooksAtExit(status int, obs Observation) Decision {
 	if neverHooked && !s.Headless && hookWasDue {
 		return record(event.HooksOff(s.HookedAgent.Warning("none has run; " + silenceRemedy)))
 	}
-	obs.HooksSilent = obs.HooksSilent || neverHooked && s.Headless
+	if neverHooked && s.Headless {
+		obs.HooksOff = SilenceCause
+	}
 	return s.checkHooks(obs)
 }
 

@@ -65,8 +65,8 @@ type Observation struct {
 	Clock
 	// Active is set if a hook ran or the transcript grew since the last observation, or the agent is suspended.
 	Active bool
-	// HooksSilent is set when the agent is found to work while our hooks do not run, once for each time that they stop.
-	HooksSilent  bool
+	// HooksOff says why our hooks do not run in the agent. It is set once for each time that they stop.
+	HooksOff     string
 	JournalFails bool          // so a hook may have run unseen
 	Tree         func() string // the worktree's digest, or "" if it has none
 	Work         func() Work

@@ -5,6 +5,7 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/host"
 	"reanchor/internal/store"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
@@ -34,6 +35,13 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 	current, over, err := run.Over()
 	if err != nil {
 		return NotLive, err
+	}
+	if over || current.Unsupervised {
+		if found, err := host.StopInBackground(current); err != nil {
+			return NotLive, err
+		} else if found {
+			return Stopped, run.RecordEnd(current.Launch, event.Ended(0, protocol.Stopped, ""))
+		}
 	}
 	if over {
 		if !procs.Alive(current.AgentProcess) || current.Exit != nil {
@@ -88,13 +96,13 @@ func waitingFor(current *state.Current, asked protocol.ProcessID) string {
 func kill(run store.Run, current *state.Current) error {
 	// Once the host is gone, a process without our marker can no longer be found.
 	live, _ := procs.Tree(probe.Scope(current))
-	host := current.Host
-	if !procs.Alive(host) {
-		host = current.Starter
+	target := current.Host
+	if !procs.Alive(target) {
+		target = current.Starter
 	}
-	reached := procs.Signal(host, syscall.SIGKILL)
-	if !procs.AwaitEnds(time.Now().Add(killTimeout), host) {
-		return fmt.Errorf("cannot kill the host of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), host.PID)
+	reached := procs.Signal(target, syscall.SIGKILL)
+	if !procs.AwaitEnds(time.Now().Add(killTimeout), target) {
+		return fmt.Errorf("cannot kill the host of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), target.PID)
 	}
 	if !reached && run.Launch(current.Launch).Locked() {
 		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())

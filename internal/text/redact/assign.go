@@ -77,6 +77,11 @@ func (n secretName) assignedTo(s string, key secretName, isConfig bool) (span, b
 	at := key.afterClosers(s)
 	operator := operatorAt(s, at)
 	start := skip(s, at+len(operator), isBlank)
+	if _, isMarked := after(s, start, "&", "!!"); isMarked && operator == ":" { // YAML's anchor or tag
+		if end := skip(s, start, func(c byte) bool { return c > ' ' }); !endsLine(s, end) {
+			start = skip(s, end, isBlank)
+		}
+	}
 	tight := operator == "=" && at == key.end // no space before the "="
 	switch {
 	case operator == "==", operator == "::", tight && start > at+1:
@@ -144,17 +149,18 @@ func (n secretName) element(s string) (span, bool) {
 	return span{start, end}, strings.HasPrefix(s[closing:], "</"+s[n.start:n.end]) && n.isSecretLiteral(s[start:end])
 }
 
-// blockLines reads the lines of YAML's `name: |`, as far as they are indented like the first.
+// blockLines reads the lines below YAML's `name: |` or `name:`, as far as they are indented like the first.
 func (n secretName) blockLines(s string) (lines []span) {
 	at, isKey := after(s, n.afterClosers(s), ":")
 	at, isBlock := after(s, skip(s, at, isBlank), "|-", "|+", "|", ">-", ">+", ">")
 	indent := n.start - skipBack(s, n.start, isBlank)
-	for isKey && isBlock {
+	isPlain := !isBlock && n.hint == hintPassword && startsLine(s, n.start)
+	for isKey && (isBlock || isPlain) {
 		start, found := nextLine(s, at)
 		at = skip(s, start, func(c byte) bool { return c > ' ' })
 		if line := s[start:at]; !found || !endsLine(s, at) || start-skipBack(s, start, isBlank) <= indent || strings.HasSuffix(line, ":") {
 			break
-		} else if n.isSecretLiteral(line) {
+		} else if n.isSecretLiteral(line) && (isBlock || !isCode(line, true, n.hint)) {
 			lines = append(lines, span{start, at})
 		}
 	}
@@ -168,10 +174,19 @@ func (n secretName) valuesOfPair(s string) (values []span) {
 	if !n.isSubject(s) {
 		return nil
 	}
-	for at, limit := n.end, min(len(s), n.end+maxDistance); at < limit; {
+	values = n.valuesBetween(s, n.end, min(len(s), n.end+maxDistance))
+	from := max(0, n.start-maxDistance)
+	if opening := max(strings.LastIndex(s[from:n.start], "- "), strings.LastIndexAny(s[from:n.start], "{<")); values == nil && opening >= 0 {
+		values = n.valuesBetween(s, from+opening+1, n.start) // The item may have its value before its name.
+	}
+	return values
+}
+
+func (n secretName) valuesBetween(s string, at, limit int) (values []span) {
+	for at < limit {
 		end := skip(s, at, isName)
 		if end == at {
-			if _, endsPair := after(s, at, "}", ")", ";", "&&", "/>", "\n\n", "\n@@"); endsPair || s[at] == '>' && s[n.end] != '<' {
+			if _, endsPair := after(s, at, "}", ")", ";", "&&", "/>", "\n\n", "\n@@"); endsPair || s[at] == '>' && !strings.HasPrefix(s[n.end:], "<") {
 				break
 			}
 			at++

@@ -86,6 +86,9 @@ func (n secretName) fallback(s string) (span, bool) {
 		return span{}, false // It is one of several names, as in `"password" or "token"`.
 	}
 	at, found := after(s, skip(s, at, isBlank), "||", "??", "?:", "or ", ".unwrap_or(", ".orElse(", ".getOrElse(", "| default(", "| default ")
+	if !found && isCall && isConstant(n.word) { // Ruby's fetch takes a block.
+		at, found = after(s, at, "{")
+	}
 	if !found {
 		return span{}, false
 	}

@@ -22,6 +22,8 @@ func TestAnyPasswordIsMaskedWhereItsNameIsGiven(t *testing.T) {
 	wantMasked(t, []string{"swordfish", "hunter2x", "correct.horse", "Summer.2024", "p4ss.w0rd!"},
 		// a name and a value under keys of their own
 		"env:\n  - name: DB_PASSWORD\n    value: §\n  - name: DB_HOST\n    value: db1.local\n",
+		"- name: HOST\n  value: db1.local\n- value: §\n  name: DB_PASSWORD\n", `{"value": "§", "name": "DB_PASSWORD"}`, `<add value="§" key="SmtpPassword"/>`,
+		"db:\n  password:\n    §\n  host: db1\n", "password: &pw §\n", "password: !!str §\n", "ENV.fetch('DB_PASSWORD') { '§' }",
 		"   - name: DB_PASSWORD\r\n-    value: \"§\"\r\n+    value: §\r\n", "- {name: DB_PASSWORD, value: §}",
 		`[{"name": "DB_PASSWORD", "value": "§"}, {"name": "PORT", "value": "5432x1"}]`, `<add key="SmtpPassword" value="§"/>`,
 		"<name>db.password</name>\n<value>§</value>", "variable \"db_password\" {\n  type    = string\n  default = \"§\"\n}",
@@ -68,6 +70,7 @@ func TestAValueThatLooksGeneratedIsMaskedInMorePlaces(t *testing.T) {
 
 func TestWordsAndNumbersNearASecretsNameStay(t *testing.T) {
 	for _, s := range []string{
+		"test_password: AssertionError", "if not password:\n    logout\n", "- name: HOST\n  value: db1x.local\n- name: DB_PASSWORD\n  valueFrom: {}\n",
 		"Set MAX_TOKEN=8192", "--max-token 100000", "max_token: 128k", `{"token": "4096"}`, "MIN_PASSWORD=12", "first_pass: 120", "?token=50&b=1",
 		"NUM_SECRET=1000", "maxSecret = 4096", "FIRST_PASS=120", "TOKEN=2000000", "MAX_TOKEN=100_000_000_000", "--- FAIL: TestSecretRotation (0.01s)", "FAILED tests/test_credentials.py::test_token - KeyError",
 		`SyntaxError: Unexpected token 'abc123'`, `Error: secret "app-db-v2" not found`, "password authentication failed", "the password is incorrect",

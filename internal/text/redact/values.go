@@ -134,6 +134,8 @@ func isCode(value string, alone bool, h hint) bool {
 		return h < hintPassword && !some(value, isDigit) || isFieldAccess(value, alone)
 	case some(value, isDigit):
 		return false
+	case isUpper(value[0]) && text.HasAnySuffix(value, "Error", "Exception"): // A test that is named after a secret has failed.
+		return true
 	}
 	return !alone || mentionsSecret(value) || strings.Contains(value, "_")
 }
