@@ -43,7 +43,7 @@ func judgeShell(name, shell, printed string, err error) Finding {
 			withFix("Make `%s -c true` work: look at its start-up files, and at the account's shell.", shell)
 	case printed != "":
 		return shellCheck.finding(Warning, "%s prints whenever it starts, and %s runs hooks through it", shell, name).withOutput(printed).
-			withFix("Our answers get through, but your own hooks' may not. Move that from ~/.zshenv or $BASH_ENV to ~/.zshrc or ~/.bashrc.")
+			withFix("Move that from ~/.zshenv or $BASH_ENV to ~/.zshrc or ~/.bashrc. Our answers get through, unless an older release installed the hooks.")
 	}
 	return shellCheck.finding(OK, "%s prints nothing as it starts", shell)
 }
