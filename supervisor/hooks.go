@@ -44,14 +44,14 @@ func (j *job) addHooks(ctx context.Context, plan host.Plan) host.Plan {
 		done := host.AnnounceWait(ctx, j.launcher.Name()+" to accept our hooks", 0)
 		defer done()
 	}
-	if flag := j.invocation.HooksOff; flag != "" {
-		plan.HooksOff = flag + " turns hooks off; leave it out"
-		return plan
-	}
+	// They are added even if a flag turns them off, because they also keep Codex from its shared server.
 	plan, err := plan.WithHooks(ctx, j.launcher, plan.Args, j.invocation.Headless)
-	if err != nil {
+	switch {
+	case j.invocation.HooksOff != "":
+		plan.HooksOff = j.invocation.HooksOff + " turns hooks off; leave it out"
+	case err != nil:
 		plan.HooksOff = err.Error()
-	} else {
+	default:
 		plan.Agent = j.launcher.Name()
 	}
 	return plan

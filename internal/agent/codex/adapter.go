@@ -2,6 +2,7 @@ package codex
 
 import (
 	"fmt"
+	"slices"
 
 	"reanchor/internal/agent"
 	"reanchor/internal/sys/procs"
@@ -14,8 +15,13 @@ func (Adapter) Name() string { return "codex" }
 func (Adapter) ProcessSignature() procs.ProcessSignature {
 	return procs.ProcessSignature{
 		Program: "codex", CommandVar: "CODEX_THREAD_ID", HelperVar: "CODEX_MANAGED_PACKAGE_ROOT", Strict: true,
-		Sandbox: []string{"bwrap", "codex-linux-sandbox"},
+		Sandbox: []string{"bwrap", "codex-linux-sandbox"}, IsDaemon: isDaemon,
 	}
+}
+
+// isDaemon recognises the shared background server and its updater. A Codex without our hooks starts them.
+func isDaemon(args []string) bool {
+	return len(args) > 2 && args[1] == "app-server" && (args[2] == "daemon" || slices.Contains(args, "--managed-daemon"))
 }
 
 // offlineConfig names no model, so Codex uses its default. It turns the sandbox off, because a detached process

@@ -74,3 +74,12 @@ func TestContinue(t *testing.T) {
 		wantEqual(t, args+", fresh", continued(agent.Continuation{Prompt: "login"}), strings.TrimSpace(want.fresh+" -- login"))
 	}
 }
+
+func TestSharedServerIsRecognised(t *testing.T) {
+	for line, want := range map[string]bool{
+		"codex app-server --listen unix:// --managed-daemon": true, "codex app-server daemon pid-update-loop": true,
+		"codex app-server --listen ws://127.0.0.1:9000": false, "codex exec daemon": false,
+	} {
+		wantEqual(t, line, isDaemon(strings.Fields(line)), want)
+	}
+}
