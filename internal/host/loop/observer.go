@@ -72,7 +72,7 @@ func (o *observer) observe() policy.Observation {
 		Clock:        o.Clock(),
 		Active:       active || o.status.get().state == suspended,
 		JournalFails: o.log.HasMissedEvents(),
-		HooksOff:     o.whyHooksAreOff(news),
+		HooksOff:     o.whyHooksAreOff(news, active),
 		Tree:         func() string { return o.worktree().Digest },
 		Work:         o.commands,
 		Unread:       o.unreadInputs,

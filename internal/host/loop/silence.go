@@ -22,10 +22,11 @@ type silence struct {
 }
 
 // whyHooksAreOff returns a cause when our hooks are found to have stopped, and otherwise "".
-func (o *observer) whyHooksAreOff(news []observedEvent) string {
+func (o *observer) whyHooksAreOff(news []observedEvent, active bool) string {
 	s := &o.silence
 	wentSilent := o.hooksWentSilent(news)
-	if reloader, ok := o.launcher.(agent.SettingsReloader); ok && o.hasAgent() {
+	// A restricted agent must be stopped before its next prompt. For any other, an idle screen need cost nothing.
+	if reloader, ok := o.launcher.(agent.SettingsReloader); ok && o.hasAgent() && (active || o.plan.HookedAgent.IsRestricted) {
 		err := reloader.CheckHookSettings(agent.Setup{Args: o.plan.Given, Env: s.process.Env, Dir: s.process.Dir})
 		isNew := err != nil && !s.settingReported
 		s.settingReported = err != nil
