@@ -37,8 +37,10 @@ func awaitWake() int {
 	for began := time.Now(); worker != nil && launch.Locked() && !hasConversation() && time.Since(began) < moveTimeout; {
 		time.Sleep(store.PollInterval)
 	}
-	wanted := func() bool { return parentAlive() && (worker == nil || launch.Locked()) && hasConversation() }
-	if !wanted() {
+	wanted := func(rung bool) bool {
+		return parentAlive() && (worker == nil || launch.Locked()) && (!rung || hasConversation())
+	}
+	if !wanted(true) {
 		return 0
 	}
 	text, sent := wake.Await(launch.Dir, wanted)

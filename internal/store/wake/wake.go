@@ -56,8 +56,9 @@ func waitFor(done func() bool) bool {
 	return true
 }
 
-// Await waits for the host's prompt while wanted returns true. It gives up if another hook is waiting.
-func Await(dir string, wanted func() bool) (text string, sent bool) {
+// Await waits for the host's prompt while wanted returns true. It is told whether a Ring has come since it was last asked,
+// so that it can leave out a costly check otherwise. Await gives up if another hook is waiting.
+func Await(dir string, wanted func(rung bool) bool) (text string, sent bool) {
 	launch := store.OpenLaunch(dir)
 	release, err := fsutil.Lock(launch.WakeLock(), peerTimeout)
 	if err != nil {
@@ -70,7 +71,7 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 		return "", false
 	}
 	defer unix.Close(fifo)
-	for wanted() {
+	for rung := true; wanted(rung); {
 		prompt, err := os.ReadFile(launch.WakeFile())
 		if err == nil {
 			err = os.Remove(launch.WakeFile())
@@ -79,7 +80,8 @@ func Await(dir string, wanted func() bool) (text string, sent bool) {
 			return string(prompt), true
 		}
 		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fifo), Events: unix.POLLIN}}, int(recheckInterval.Milliseconds()))
-		_, _ = unix.Read(fifo, make([]byte, 256))
+		n, _ := unix.Read(fifo, make([]byte, 256))
+		rung = n > 0
 	}
 	return "", false
 }

@@ -16,11 +16,11 @@ func TestPromptIsDeliveredAtMostOnce(t *testing.T) {
 	waiting, taken := make(chan struct{}), make(chan string)
 	announce := sync.OnceFunc(func() { close(waiting) })
 	go func() {
-		text, _ := Await(dir, func() bool { announce(); return true })
+		text, _ := Await(dir, func(bool) bool { announce(); return true })
 		taken <- text
 	}()
 	<-waiting
-	if _, sent := Await(dir, func() bool { t.Error("a second hook waits"); return false }); sent {
+	if _, sent := Await(dir, func(bool) bool { t.Error("a second hook waits"); return false }); sent {
 		t.Error("a second hook took a prompt")
 	}
 	if !Send(dir, prompt) || <-taken != prompt {
@@ -33,14 +33,14 @@ func TestPromptIsDeliveredAtMostOnce(t *testing.T) {
 
 func TestUndeliveredPromptIsTakenBack(t *testing.T) {
 	dir := t.TempDir()
-	Await(dir, func() bool {
+	Await(dir, func(bool) bool {
 		if Send(dir, "lost") {
 			t.Error("sent to a hook that is leaving")
 		}
 		return false
 	})
 	calls := 0
-	if text, sent := Await(dir, func() bool { calls++; return calls == 1 }); sent {
+	if text, sent := Await(dir, func(bool) bool { calls++; return calls == 1 }); sent {
 		t.Errorf("the next hook got %q", text)
 	}
 }
