@@ -50,7 +50,7 @@ func below(limit amount) target {
 	return target{"under " + limit.String(), func(result, _ float64) bool { return result < limit.value }}
 }
 
-// tableRow is a line of the table in docs/performance.md.
+// tableRow is a line of the table in docs/explanation/performance.md.
 type tableRow struct {
 	what   string
 	result amount

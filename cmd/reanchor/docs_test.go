@@ -12,7 +12,7 @@ import (
 )
 
 func TestGeneratedCommands(t *testing.T) {
-	manual.Part{Path: "docs/commands.md", Text: manual.Commands(rootCommand()), Inset: true}.Check(t)
+	manual.Part{Path: "docs/reference/commands.md", Text: manual.Commands(rootCommand()), Inset: true}.Check(t)
 }
 
 // parse validates a command line as the program does, without running it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/google/go-cmp/cmp"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -28,15 +29,15 @@ type Page struct {
 
 type block struct{ language, text string }
 
-// Pages reads the README, CONTRIBUTING.md and the docs.
+// Pages reads the README, CONTRIBUTING.md and every page under docs.
 func Pages(t *testing.T) (pages []Page) {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(Root, "docs", "*.md"))
+	paths, err := doublestar.Glob(os.DirFS(Root), "docs/**/*.md")
 	fixture.Must(t, err)
-	for _, path := range append(paths, filepath.Join(Root, "README.md"), filepath.Join(Root, "CONTRIBUTING.md")) {
-		content, err := textfile.Read(path, maxPage)
+	for _, path := range append(paths, "README.md", "CONTRIBUTING.md") {
+		content, err := textfile.Read(filepath.Join(Root, path), maxPage)
 		fixture.Must(t, err)
-		pages = append(pages, parsePage(strings.TrimPrefix(path, Root+"/"), content))
+		pages = append(pages, parsePage(path, content))
 	}
 	return pages
 }

@@ -31,7 +31,7 @@ func TestGeneratedConfiguration(t *testing.T) {
 	data, err := configSchema()
 	fixture.Must(t, err)
 	Part{Path: "docs/config.schema.json", Text: string(data)}.Check(t)
-	Part{Path: "docs/configuration.md", Text: configReference(), Inset: true}.Check(t)
+	Part{Path: "docs/reference/configuration.md", Text: configReference(), Inset: true}.Check(t)
 }
 
 func TestGeneratedEvents(t *testing.T) {
@@ -40,11 +40,11 @@ func TestGeneratedEvents(t *testing.T) {
 	for _, f := range v.constants {
 		for _, constant := range f.symbols {
 			if constant.typ == "Kind" && constant.comment == "" {
-				t.Errorf("protocol.%s needs a comment, which is its entry in docs/events.md", constant.name)
+				t.Errorf("protocol.%s needs a comment, which is its entry in docs/reference/events.md", constant.name)
 			}
 		}
 	}
-	Part{Path: "docs/events.md", Text: v.eventReference(), Inset: true}.Check(t)
+	Part{Path: "docs/reference/events.md", Text: v.eventReference(), Inset: true}.Check(t)
 }
 
 // validator returns a function that checks YAML against the schema.
@@ -127,7 +127,7 @@ func TestYAMLExamplesLoad(t *testing.T) {
 		for _, b := range page.blocks {
 			switch {
 			case b.language != "yaml":
-			case page.Path == "docs/profiles.md":
+			case filepath.Base(page.Path) == "profiles.md" || filepath.Base(page.Path) == "other-agents.md":
 				if !loads[profile.Profile](t, b.text) {
 					t.Errorf("%s: this is not a valid profile:\n%s", page.Path, b.text)
 				}

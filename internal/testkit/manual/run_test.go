@@ -89,7 +89,7 @@ func TestExamplesThatNeedNoAgentRun(t *testing.T) {
 	for _, page := range Pages(t) {
 		examples := slices.DeleteFunc(page.Examples(t), func(e Example) bool { return !e.selfContained() })
 		// The examples in the command reference are alternatives, not a sequence.
-		if len(examples) == 0 || page.Path == "docs/commands.md" {
+		if len(examples) == 0 || page.Path == "docs/reference/commands.md" {
 			continue
 		}
 		t.Run(page.Path, func(t *testing.T) {
