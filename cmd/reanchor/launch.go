@@ -24,7 +24,7 @@ func tryLaunch(args []string) (status int, launched bool) {
 		if slices.Contains(args, "run") {
 			flags = runFlags()
 		}
-		printError(flagError(err, flags, "reanchor's own flags are in `reanchor --help`, and the agent's go after its name"))
+		printError(flagError(err, flags, "reanchor's own flags are in `reanchor help --all`, and the agent's go after its name"))
 		return 125, true
 	}
 	return supervisor.Run(options), true

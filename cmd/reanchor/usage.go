@@ -90,7 +90,7 @@ func unknownCommandError(parent *cobra.Command, args []string) error {
 	if args[0] == "version" {
 		return errors.New("unknown command \"version\"; use `reanchor --version`")
 	}
-	next := "`reanchor --help` lists the commands"
+	next := "`reanchor help --all` lists the commands"
 	if _, err := exec.LookPath(args[0]); err == nil || guess == "" {
 		next = "to supervise that program, use `reanchor run -- " + shell.Join(args) + "`; " + next
 	}
