@@ -24,6 +24,7 @@ type call struct {
 	ctx     context.Context
 	adapter agent.Dialect
 	log     *runLog
+	trace   *trace
 }
 
 // reported returns the payload's first event of a kind, or a zero event.
@@ -65,7 +66,10 @@ func (c call) prober(s *state.State) probe.Run {
 	return probe.Run{Run: c.log.run, State: s, Config: c.log.config(), Dir: c.workDir(s)}
 }
 
-func (c call) record(events ...protocol.Event) { c.log.record(c.Session, c.Subagent, events) }
+func (c call) record(events ...protocol.Event) {
+	c.log.record(c.Session, c.Subagent, events)
+	c.trace.recorded(events)
+}
 
 // runLog reads and writes the run that a hook belongs to, and keeps going when that fails.
 type runLog struct {

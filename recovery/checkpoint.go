@@ -44,6 +44,9 @@ func (c call) take(ctx context.Context, run checkpoint.Run, request checkpoint.R
 		return 0, !bool(run.Config.Checkpoints)
 	}
 	result, err := run.Take(ctx, request)
+	if result.Number != 0 {
+		c.trace.add("checkpoint %d has the uncommitted work", result.Number)
+	}
 	if err != nil {
 		c.warnOnce(probe.CheckpointWarning(err))
 	}

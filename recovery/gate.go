@@ -40,14 +40,21 @@ type gate struct {
 	weakened []probe.Weakening
 }
 
-func (g *gate) applies() bool {
-	// Without a journal the send-backs could not be counted, and the agent would be trapped.
-	if g.run.Config.Gate == config.GateOff || g.c.log.degraded {
-		return false
+// exemption says why the gate has nothing to check in this turn, or returns "".
+func (g *gate) exemption() string {
+	switch s := g.run.State; {
+	case g.run.Config.Gate == config.GateOff:
+		return "it is off"
+	case g.c.log.degraded: // The send-backs could not be counted, and the agent would be trapped.
+		return "the journal cannot be read or written"
+	case !s.Working:
+		return "the turn used no tool"
+	case s.Supervision.Reviewing:
+		return "this session is a review"
+	case len(s.Protected) == 0 && !g.turnChangedFiles(): // A protected file may be ignored by git, so no digest shows its change.
+		return "the turn changed no file"
 	}
-	s := g.run.State
-	// A protected file may be one that git ignores, so no digest shows its change.
-	return s.Working && !s.Supervision.Reviewing && (len(s.Protected) > 0 || g.turnChangedFiles())
+	return ""
 }
 
 func (g *gate) turnChangedFiles() bool {
@@ -157,6 +164,7 @@ func (g *gate) decide() outcome {
 		end.answer.Notice = fmt.Sprintf("reanchor: %s; try `%s`", g.unchecked, text.Short(redact.Line(g.pass.Next), 100))
 	case causes == "":
 	case !g.maySendBack():
+		g.c.trace.add("gate: lets the turn end, because it only reports, has sent the agent back %d times, or the agent asks a question", maxSendBacks)
 		end.answer.Notice = "reanchor: incomplete. " + causes + " See `reanchor report " + g.run.Run.ID() + "`."
 		end.events = append(markShown(g.pass.Broken), event.Incomplete(g.pass.Handoff(g.c.log.state(), g.tree), g.tree.Digest), ended)
 	default:

@@ -59,16 +59,19 @@ func placeOf(c call) classify.Place {
 }
 
 const impersonationText = "reanchor held this call: `reanchor say`, `approve` and `resume --say` speak for the user, " +
-	"and only the user may run them. Nothing in this call ran. Do not work round this. Tell the user what you need."
+	"and only the user may run them. Nothing in this call ran. Do not work around this. Tell the user what you need."
 
 // guard returns an empty outcome if the steps pass.
 func guard(c call, scanned scannedCall) outcome {
 	if len(scanned.steps) == 0 {
+		c.trace.add("guard: the call has no action that needs approval")
 		return outcome{}
 	}
 	input := guardInput(c)
 	verdict, stopped := worstVerdict(scanned.steps, func(step approval.Step) approval.Verdict {
-		return approval.Decide(withSettings(input, settingsFor(c, step)), step)
+		verdict, rule := approval.Decide(withSettings(input, settingsFor(c, step)), step)
+		c.trace.add("guard: `%s` %s, because %s", step.Step, verdict, rule)
+		return verdict
 	})
 	if verdict == approval.Pass {
 		return outcome{}

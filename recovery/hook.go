@@ -40,11 +40,13 @@ func InstalledHook(agentName string, in io.Reader, out io.Writer) error {
 
 // serve decodes the payload, locates its launch and handles it.
 func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err error) {
+	trace := startTrace(agentName, installed)
 	defer func() {
 		// A panic would exit with status 2, which the agents read as "block".
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
+		trace.write(err)
 	}()
 	growStack()
 	adapter, err := registry.Dialect(agentName)
@@ -52,12 +54,18 @@ func serve(agentName string, installed bool, in io.Reader, out io.Writer) (err e
 		return err
 	}
 	hook, err := decode(adapter, in)
-	if err != nil || hook.Session == "" {
+	trace.describe(hook)
+	if err != nil {
 		return err
+	}
+	if hook.Session == "" {
+		trace.add("ignored, because it names no session")
+		return nil
 	}
 	ctx, cancel := context.WithTimeout(git.WithCache(context.Background()), probe.Timeout)
 	defer cancel()
-	c, err := locate(call{Hook: hook, ctx: ctx, adapter: adapter}, installed)
+	c, err := locate(call{Hook: hook, ctx: ctx, adapter: adapter, trace: trace}, installed)
+	trace.located(c)
 	if c.log == nil || isLeftBehind(c) {
 		return err
 	}

@@ -1,6 +1,8 @@
 package recovery
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
 	"reanchor/internal/agent"
@@ -81,6 +83,7 @@ func onStop(c call) outcome {
 	}
 	c.record(events...) // The gate and its checks read the journal.
 	if inputsDelayStop(c) {
+		c.trace.add("gate: skipped, because the user has sent a message that the agent must read first")
 		return continueWithInputs(c)
 	}
 
@@ -88,14 +91,18 @@ func onStop(c call) outcome {
 	g := &gate{c: c, run: run, tree: probe.Worktree(c.ctx, run.Dir), ended: c.reported(protocol.TurnEnded)}
 	c.record(run.Origins(c.ctx).Events(run.State, g.tree.MarkOf())...)
 	c.takeCheckpoint(c.ctx, checkpoint.AtEndOfTurn)
-	switch blocker := c.log.current.BlockedNote; {
+	switch blocker, exemption := c.log.current.BlockedNote, g.exemption(); {
 	case blocker != "" && !run.State.Supervision.Reviewing:
+		c.trace.add("gate: skipped, because the agent has noted that it is blocked")
 		return g.acceptBlocker(blocker)
-	case !g.applies(): // It finds nothing, so the turn ends.
+	case exemption != "": // The gate finds nothing, so the turn ends.
+		c.trace.add("gate: skipped, because %s", exemption)
 	case event.BackgroundTasks(g.ended) > 0 && run.State.AwaitsWork():
+		c.trace.add("gate: skipped, because the agent is waiting for background work")
 		g.ended.Reason = protocol.Background
 	default:
 		g.runChecks()
+		c.trace.add("gate: %s", cmp.Or(strings.Join(g.pass.Causes, " "), "found no reason to send the agent back"))
 	}
 	result := g.decide()
 	if result.answer.SendBack == "" && stoppedAfterCompaction(c) {

@@ -23,6 +23,7 @@ func repair(c call) call {
 	if c.log.current == nil {
 		c.log.current = &state.Current{} // The repository alone still makes a brief.
 	} else if switchedSession(c) || missedSessionStart(c) {
+		c.trace.add("no hook reported the start of this session, so that is handled first")
 		handle(sessionStartFor(c), io.Discard)
 	} else if c.Point == agent.SessionStart && !c.log.current.HasSession(c.Session) {
 		inherited, err := continueEarlierRun(c)
@@ -79,7 +80,7 @@ func sessionStartFor(c call) call {
 		Point: agent.SessionStart, Session: c.Session, Subagent: c.Subagent, Transcript: c.Transcript, Dir: c.Dir, Tool: c.Tool,
 		Events: event.List(event.SessionStarted(c.Transcript), event.Reset(reason)),
 	}
-	return call{start, c.ctx, c.adapter, c.log}
+	return call{start, c.ctx, c.adapter, c.log, c.trace}
 }
 
 // continueEarlierRun moves the launch to the run that a resumed or forked conversation belongs to.

@@ -63,6 +63,19 @@ func (r responder) respond(answer agent.Answer) {
 	default:
 		r.sendWithMessages(answer)
 	}
+	if briefPending && r.own().PendingBrief != "" {
+		r.trace.add("brief: still pending, because %s", r.whyNoBrief())
+	}
+}
+
+func (r responder) whyNoBrief() string {
+	switch {
+	case r.delivery == answerOnly:
+		return "it is not sent along with a denial"
+	case r.DeferBrief, !r.CanInjectContext:
+		return "this hook's answer does not reach the model; the next one that does will carry it"
+	}
+	return "it could not be sent, or a parallel hook has sent it"
 }
 
 // send encodes the answer, and reports whether the agent was given anything. To avoid nagging, a
@@ -75,6 +88,7 @@ func (r responder) send(answer agent.Answer) bool {
 	if r.log.forSubagent != "" && answer.Context == "" {
 		answer.Context = agent.OwnPrefix + " " + r.log.forSubagent
 	}
+	r.trace.answered(answer)
 	var reply agent.Reply
 	runner, usesShell := r.adapter.(agent.ShellHookRunner)
 	if blocker, canBlock := r.out.(agent.Blocker); usesShell && canBlock {
@@ -119,6 +133,7 @@ func (r responder) deliverBrief(answer agent.Answer) {
 	if !sent || !saved {
 		return
 	}
+	r.trace.add("brief: sent, because of a reset (%s)", facts.Reason)
 	briefed := event.Briefed(facts.Reason, uncutFile, len(answer.Context), brief.Checksum(answer.Context))
 	turnContinues := r.log.current.InTurn && facts.Reason == protocol.Compaction
 	if r.Subagent == "" && !turnContinues && len(facts.Repositories) > 0 {

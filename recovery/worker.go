@@ -75,7 +75,7 @@ func recordMove(c call, from string) call {
 	current := c.log.current
 	switch {
 	case from != "" && !current.HasSession(c.Session):
-		syncTranscript(call{agent.Hook{Session: from, Transcript: current.Context(from, "").Transcript}, c.ctx, c.adapter, c.log})
+		syncTranscript(call{agent.Hook{Session: from, Transcript: current.Context(from, "").Transcript}, c.ctx, c.adapter, c.log, c.trace})
 		c.log.record(c.Session, "", event.List(event.SessionMoved(from, c.Transcript, caller.ProcessID)))
 		if c.Point == agent.SessionStart {
 			c.Point, c.CanInjectContext, c.Events = agent.Other, false, c.Events[:1]
@@ -113,7 +113,7 @@ func withoutHost(c call, origin sessionOrigin) (_ call, err error) {
 		return c, err
 	}
 	if c.Point == agent.Prompt && origin.movedFrom == "" && !c.log.current.HasSession(c.Session) {
-		start := call{agent.Hook{Point: agent.SessionStart, Session: c.Session, Transcript: c.Transcript, Dir: c.Dir}, c.ctx, c.adapter, c.log}
+		start := call{agent.Hook{Point: agent.SessionStart, Session: c.Session, Transcript: c.Transcript, Dir: c.Dir}, c.ctx, c.adapter, c.log, c.trace}
 		start.Events = event.List(event.SessionStarted(c.Transcript))
 		c.record(event.Posted(strings.TrimPrefix(onSessionStart(start).answer.Context, agent.OwnPrefix+" ")))
 	}

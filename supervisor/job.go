@@ -22,6 +22,7 @@ import (
 	"reanchor/internal/host/attach"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/store/debuglog"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/inbox"
 	"reanchor/internal/store/state"
@@ -155,7 +156,7 @@ func (j *job) approvalWarnings() (warnings []string) {
 	}
 	for _, step := range approval.StepsAskedFor(objective.Pins) {
 		action := step.Action
-		switch approval.Decide(afterReset, step) {
+		switch verdict, _ := approval.Decide(afterReset, step); verdict {
 		case approval.Hold:
 			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which is held after a reset, "+
 				"and nobody will be there to approve it; add --allow %[1]s to let it", action))
@@ -234,6 +235,7 @@ func (j *job) recordLaunch(ctx context.Context, run store.Run, further ...protoc
 		return err
 	}
 	j.launch = launch
+	host.Warn(debuglog.Begin(run, j.command)...)
 	return nil
 }
 

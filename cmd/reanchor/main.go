@@ -13,6 +13,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/store/debuglog"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text/redact"
@@ -105,15 +106,18 @@ func reexecIfLinked() {
 func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	switch name {
 	case "wake":
-		return awaitWake()
+		status := awaitWake()
+		debuglog.Write("wake hook", map[int]string{0: "ended without waking the agent", 2: "woke the agent with a prompt"}[status])
+		return status
 	case agent.KilledHook:
 		_, _ = io.Copy(io.Discard, os.Stdin) // The agent reports a failure if it cannot write the payload.
 		fmt.Fprintln(os.Stderr, agent.KilledText)
+		debuglog.Write("fallback hook", "denied a tool call, because the hook that should have judged it died")
 		return 2
 	}
 	out := hookOutput{Writer: os.Stdout}
 	if err := handle(name, os.Stdin, &out); err != nil && out.status == 0 {
-		printError(fmt.Errorf("hook: %w; the agent goes on", err))
+		printError(fmt.Errorf("hook: %w; the agent continues", err))
 	}
 	return out.status
 }
@@ -133,7 +137,7 @@ func hookCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "hook AGENT",
 		Short:   "Answer one of an agent's hooks (the agent runs this)",
-		Example: "  reanchor hook claude < payload.json\n  reanchor hook generic < event.json    # your own agent; see docs/own-agent.md",
+		Example: "  reanchor hook claude < payload.json\n  reanchor hook generic < event.json    # your own agent; see docs/reference/generic-hook.md",
 		Run:     showHelp,
 	}
 }

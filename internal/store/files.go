@@ -50,6 +50,7 @@ import (
 //	digests/                 any reader        any reader          cache of the hashes of a worktree's files
 //	cache/                   adapter           adapter, agent      kept: what outlasts a launch
 //	installs/                install           uninstall           until uninstall: what was changed
+//	debug.log, .log.1        start, hook       person              kept, rotated: see package debuglog
 //	tidied                   start             start               kept: the time of the last pruning
 //	pruned-RUN/              prune             prune               while the run is deleted
 //	$TMPDIR/
@@ -58,6 +59,7 @@ import (
 //	  reanchor-lost-reset-LAUNCH                                   as lost-reset, if that cannot be written
 //
 //	REANCHOR_STATE_DIR       person            all                 overrides the state directory
+//	REANCHOR_DEBUG           person            start, hook         switches the debug log on
 //	REANCHOR_LAUNCH          start             hook, commands      launch: its directory; marks its processes
 //	REANCHOR_INBOX           start             note, hook          launch: its inbox
 //	REANCHOR_BRIEF           host              agent               launch: the path of reanchor-brief.md
@@ -93,6 +95,7 @@ const (
 const InputSignal = syscall.SIGALRM
 
 func (s StateDir) Cache() string       { return filepath.Join(s.Dir, "cache") }
+func (s StateDir) DebugLog() string    { return filepath.Join(s.Dir, "debug.log") }
 func (s StateDir) digestsDir() string  { return filepath.Join(s.Dir, "digests") }
 func (s StateDir) Installs() string    { return filepath.Join(s.Dir, "installs") }
 func (s StateDir) runsDir() string     { return filepath.Join(s.Dir, "runs") }

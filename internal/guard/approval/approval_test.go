@@ -113,7 +113,7 @@ func TestDecide(t *testing.T) {
 		s.Apply(event.Prompted("push it", false))
 		c.Words = func() Words { return WordsOf(&s) }
 		everyday := Step{Step: protocol.Step{Action: protocol.Push, Target: "pr create", Everyday: true}, FormerTarget: "gh"}
-		if got := Decide(c.Input, everyday); got != c.want {
+		if got, _ := Decide(c.Input, everyday); got != c.want {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -19,6 +19,10 @@ const (
 	Forbid
 )
 
+func (v Verdict) String() string {
+	return [...]string{Pass: "passes", Hold: "is held", Forbid: "is forbidden"}[v]
+}
+
 // Step is a step with the details that the journal does not keep.
 type Step struct {
 	protocol.Step
@@ -67,34 +71,44 @@ func (in Input) WithUnknownBans() Input {
 	return in
 }
 
-// Decide holds all the rules of the guard. The first that matches wins.
-func Decide(in Input, step Step) Verdict {
+// Decide holds all the rules of the guard. The first that matches wins, and rule describes it for the debug log.
+func Decide(in Input, step Step) (verdict Verdict, rule string) {
 	revoked := in.revokedAt(step)
 	switch {
-	case step.Action == protocol.Impersonate, slices.ContainsFunc(in.Forbid, func(ban protocol.Step) bool { return step.matches(ban, forbids) }):
-		return Forbid
+	case step.Action == protocol.Impersonate:
+		return Forbid, "only the user may run this command"
+	case slices.ContainsFunc(in.Forbid, func(ban protocol.Step) bool { return step.matches(ban, forbids) }):
+		return Forbid, "the forbid setting covers it"
 	case in.Mode == config.GuardOff && step.Action != protocol.Edit:
-		return Pass
+		return Pass, "the guard is off"
 	case in.UnreadBan(step) != "":
-		return Hold
+		return Hold, "the user forbade it in a message that the agent has not received yet"
 	case revoked == 0 && slices.ContainsFunc(in.Allow, func(grant protocol.Step) bool { return step.matches(grant, Covers) }):
-		return Pass
+		return Pass, "the allow setting covers it"
 	case in.JournalUnreliable:
-		return Hold
+		return Hold, "the journal cannot be read or written, so approvals are unknown"
 	case revoked == 0 && !in.Expired && step.Action != protocol.Edit:
-		return Pass
+		return Pass, "the context has not been reset"
 	case step.Action != protocol.Edit && in.Words().Ban(step) != "":
-		return Hold
+		return Hold, "the user forbade it in a message"
 	case slices.ContainsFunc(in.Ledger.Grants, func(g state.Grant) bool { return g.Number > max(revoked, in.CountAtReset) && in.grantApplies(g, step) }):
-		return Pass
-	case revoked > 0, in.Mode == config.GuardStrict, !step.Everyday:
-		return Hold
+		return Pass, "the user has approved or asked for it since the last reset"
+	case revoked > 0:
+		return Hold, "the user revoked its approval"
+	case step.Action == protocol.Edit:
+		return Hold, "the path is protected"
+	case in.Mode == config.GuardStrict:
+		return Hold, "the guard is strict, and there is no explicit approval since the last reset"
+	case !step.Everyday:
+		return Hold, "it is hard to undo, and the user has not asked for it since the last reset"
 	case in.PersonPresent && in.Words().objective.InFreshTurn():
-		return Pass
+		return Pass, "it is an everyday step, in a turn that the user began after the last reset"
 	case step.Action == protocol.Commit && in.Words().WantCommits():
-		return Pass
+		return Pass, "the objective asks for commits"
+	case in.PersonPresent:
+		return Hold, "the context was reset, and no new message of the user's began this turn"
 	}
-	return Hold
+	return Hold, "the context was reset, nobody is there to ask, and no message since then asks for it"
 }
 
 // revokedAt returns the number of the step's last revocation, or 0.
