@@ -15,6 +15,8 @@ builds:
 
 archives:
   - formats: [tar.gz]
+    # The program in packaging/ finds the archives by this name.
+    name_template: "reanchor_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     builds_info: { owner: root, group: root, mode: 0755, mtime: "{{ .Env.COMMIT_DATE }}" }
     files:
       - src: LICENSE
