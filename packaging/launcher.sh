@@ -38,7 +38,7 @@ find_binary() {
 			fi
 		done
 		# Whoever can write to a directory above the install, such as /tmp, must not get to supply the binary.
-		case $dir in */node_modules | */node_modules/*) ;; *) break ;; esac
+		case $dir/ in */node_modules/* | */.pnpm/*) ;; *) break ;; esac
 	done
 	package=${packages%% *}
 	fail "the package $package, which has the binary, $problem.
