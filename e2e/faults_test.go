@@ -206,7 +206,7 @@ func TestFaultStateDirectory(t *testing.T) {
 			d.wantGuarded()
 			stderr := d.finish()
 			if disk.repair != "" {
-				stderr.has("This run is kept in " + d.path("tmp"))
+				stderr.has("This run is stored in " + d.path("tmp"))
 			}
 		})
 		t.Run(name+" mid-run", func(t *testing.T) {

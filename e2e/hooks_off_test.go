@@ -117,7 +117,7 @@ func TestWrapperAroundAnAgentIsWarnedOf(t *testing.T) {
 	w.prependPath(w.path("bin"), agentsDir())
 	w.model.Play(say("Hello."))
 	ran := w.tryReanchor(append([]string{"run", "--", "devcontainer", "exec"}, claude.headless(goal)...)...)
-	w.wantExit(ran, 0).has("devcontainer "+withoutHooks, "Run reanchor inside")
+	w.wantExit(ran, 0).has("devcontainer "+withoutHooks, "Put `reanchor` and its flags directly before")
 	w.wantRequests(1)
 }
 

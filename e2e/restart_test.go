@@ -35,7 +35,7 @@ func TestChangedBranchStopsARestart(t *testing.T) {
 		notify, notified := w.notifications()
 		wait := w.startHeadless(goal, notify, "--allow=push")
 		w.awaitSlowCommand()
-		w.wantExit(w.tryReanchor("resume"), 125).has("is live")
+		w.wantExit(w.tryReanchor("resume"), 125).has("is still running")
 		w.git("switch", "-c", "elsewhere")
 		w.killAgent()
 		const differs = "the branch was topic and is now elsewhere"

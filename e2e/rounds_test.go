@@ -32,7 +32,7 @@ func TestSessionThatIsGoneRestartsFresh(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.headless(goal)
 		w.must(os.Remove(w.awaitEvent(protocol.SessionStarted, 1).Path))
-		w.wantExit(w.tryReanchor("resume"), 0).has("its session is gone")
+		w.wantExit(w.tryReanchor("resume"), 0).has("its session no longer exists")
 		w.briefWith(restartPrompt).has("fresh session", goal)
 	})
 }
@@ -96,7 +96,7 @@ func TestDialogIsDeclined(t *testing.T) {
 func TestSecondRunInTheWorktreeIsWarned(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		first := w.reanchor("-d", "run", "--", "sh", "-c", w.waitCommand("never")).stdout[:8]
-		w.wantExit(w.headless(goal), 0).has("run " + first + " is live in this worktree")
+		w.wantExit(w.headless(goal), 0).has("run " + first + " is also active in this worktree")
 		w.requestText(goal).has("Another run (" + first + ")")
 	})
 }

@@ -39,7 +39,7 @@ func (a agentSpec) screenArgs(prompt string) []string {
 // sayBefore has the person send a message while the model works on a reply.
 func (w *workspace) sayBefore(reply fakemodel.Reply, message string) fakemodel.Reply {
 	return reply.Before(func() {
-		w.expect("say", w.tryReanchor("say", message).stdout).has("Waiting in run", "next tool call")
+		w.expect("say", w.tryReanchor("say", message).stdout).has("Queued for run", "next tool call")
 	})
 }
 
@@ -195,7 +195,7 @@ func TestWhatIsSentToAnEndedRunIsKeptForItsResume(t *testing.T) {
 		w.reanchor("resume")
 		origin.wantPushes()
 
-		approved := w.paste(w.output("status").suggested("reanchor approve")).has("for its next resume")
+		approved := w.paste(w.output("status").suggested("reanchor approve")).has("for when it is resumed")
 		w.output("say", answer).has("has ended", "next resume")
 		w.output("status").has(answer)
 		w.model.Play(origin.push("approved"))

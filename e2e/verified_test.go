@@ -188,7 +188,7 @@ func TestAProtectedPathIsComparedAfterACommandWithoutHooks(t *testing.T) {
 	w.reanchor("--protect", "docs", "run", "--", "sh", "-c", "echo more >> app.txt")
 	r := w.tryReanchor("--protect", "docs", "--protect", "dosc/", "run", "--", "rm", "docs/rules.md")
 
-	w.wantExit(r, 123).has("--protect dosc/ matches no file", "is found only when it ends")
+	w.wantExit(r, 123).has("--protect dosc/ matches no file", "is found only after it exits")
 	w.wantFirst(r, "incomplete", "the agent changed docs/rules.md")
 }
 

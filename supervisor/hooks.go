@@ -41,14 +41,14 @@ func (j *job) addHooks(ctx context.Context, plan host.Plan) host.Plan {
 		return j.checkCommand(ctx, plan)
 	}
 	if terminal.Is(os.Stderr) {
-		done := host.AnnounceWait(ctx, j.launcher.Name()+" to accept our hooks", 0)
+		done := host.AnnounceWait(ctx, j.launcher.Name()+" to accept reanchor's hooks", 0)
 		defer done()
 	}
 	// They are added even if a flag turns them off, because they also keep Codex from its shared server.
 	plan, err := plan.WithHooks(ctx, j.launcher, plan.Args, j.invocation.Headless)
 	switch {
 	case j.invocation.HooksOff != "":
-		plan.HooksOff = j.invocation.HooksOff + " turns hooks off; leave it out"
+		plan.HooksOff = j.invocation.HooksOff + " turns hooks off; remove that argument"
 	case err != nil:
 		plan.HooksOff = err.Error()
 	default:
@@ -65,10 +65,10 @@ func (j *job) checkCommand(ctx context.Context, plan host.Plan) host.Plan {
 		plan.HooksOff = trial.HooksOff
 	case j.hasHooks():
 	case inner != "" && j.screen.Profile == nil:
-		plan.HooksOff = fmt.Sprintf("we cannot add them to a %s that it starts. Run reanchor inside, by putting `reanchor` and its flags "+
-			"just before `%[1]s`; in a container or on another machine, install it there", inner)
+		plan.HooksOff = fmt.Sprintf("hooks cannot be added when another command starts %s. Put `reanchor` and its flags "+
+			"directly before `%[1]s`; if that runs in a container or on another machine, install reanchor there", inner)
 	case j.restrictsAgent():
-		plan.HooksOff = "it has none that we can add, so nothing is forbidden, and a change to a protected path is found only when it ends"
+		plan.HooksOff = "reanchor cannot add hooks to it, so forbid is not enforced, and a change to a protected path is found only after it exits"
 	}
 	return plan
 }

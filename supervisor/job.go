@@ -94,7 +94,7 @@ func (j *job) useAdapter(adapter agent.Launcher) {
 // useProfile sets up a command without an adapter. It needs no profile, unless --agent named one.
 func (j *job) useProfile(name string, required bool) error {
 	if err := j.loadProfile(name); err != nil {
-		return fmt.Errorf("%w; mend the profile or move it away", err)
+		return fmt.Errorf("%w; fix or remove the profile", err)
 	}
 	if j.screen.Profile != nil {
 		j.profileName = j.screen.Profile.Name
@@ -118,7 +118,7 @@ func findProgram(name string, triedShims []string) (path string, status int, err
 	path, err = self.LookPastShims(name, triedShims...)
 	switch {
 	case errors.Is(err, self.ErrOnlyShim):
-		const advice = "install it, or add its directory to PATH, after the shim's"
+		const advice = "install it, or add its directory to PATH after the directory of the link to reanchor"
 		return "", process.ExitNotFound, fmt.Errorf("%s %w, and PATH has no other %s; %s", path, err, filepath.Base(name), advice)
 	case err == nil || errors.Is(err, exec.ErrDot):
 		path, err = filepath.Abs(path)
@@ -158,8 +158,8 @@ func (j *job) approvalWarnings() (warnings []string) {
 		action := step.Action
 		switch verdict, _ := approval.Decide(afterReset, step); verdict {
 		case approval.Hold:
-			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which is held after a reset, "+
-				"and nobody will be there to approve it; add --allow %[1]s to let it", action))
+			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which needs approval after a context reset, "+
+				"and nobody will be there to give it; add --allow %[1]s to approve it now", action))
 		case approval.Forbid:
 			warnings = append(warnings, fmt.Sprintf("the goal asks for a %s, which --forbid %[1]s denies", action))
 		}
@@ -191,7 +191,7 @@ func (j *job) useTemporaryStateDir(ctx context.Context, cause error) {
 			err = j.recordNewRun(ctx, store.StateDir{Dir: dir})
 		}
 		if err == nil {
-			host.Warnf("%v. This run is kept in %s, which other commands need as REANCHOR_STATE_DIR; for the next, %s", cause, dir, advice)
+			host.Warnf("%v. This run is stored in %s instead; set REANCHOR_STATE_DIR to that for other commands to find it. Before the next run, %s", cause, dir, advice)
 			return
 		}
 		_ = os.RemoveAll(dir)
@@ -242,13 +242,13 @@ func (j *job) recordLaunch(ctx context.Context, run store.Run, further ...protoc
 // warnOfOtherRuns notifies each live run that shares the worktree, and returns the notices for our own agent.
 func warnOfOtherRuns(own store.Run, worktree string) (notices []protocol.Event) {
 	noticeOf := func(other store.Run) protocol.Event {
-		return event.Posted("Another run (" + other.ID() + ") works in this worktree too. " +
+		return event.Posted("Another run (" + other.ID() + ") is also working in this worktree. " +
 			"Files may change under you: do not revert, stash or commit changes that are not yours.")
 	}
 	for _, other := range own.Store().LiveRuns() {
 		if other.Run != own && other.Worktree == worktree {
-			host.Warnf("run %s is live in this worktree too, and each may undo the other's changes; "+
-				"`git worktree add` gives it one of its own", other.ID())
+			host.Warnf("run %s is also active in this worktree, so the two may undo each other's changes; "+
+				"use `git worktree add` to give each run its own worktree", other.ID())
 			_ = other.Record(noticeOf(own)) // That run reports a broken journal itself.
 			notices = append(notices, noticeOf(other.Run))
 		}

@@ -117,7 +117,7 @@ func TestHooksThatOnlyPauseAreNotTakenForSilent(t *testing.T) {
 }
 
 func TestCommandWithoutHooksGetsOnlyAWarning(t *testing.T) {
-	const inside = "Run reanchor inside"
+	const inside = "Put `reanchor` and its flags directly before"
 	for _, c := range []struct {
 		command []string
 		want    string
@@ -129,9 +129,9 @@ func TestCommandWithoutHooksGetsOnlyAWarning(t *testing.T) {
 		{[]string{"tool", "host", "cd x && A=1 sudo -u dev claude"}, inside},
 		{[]string{"tool", "host", "npx @anthropic-ai/claude-code -p x"}, inside},
 		{[]string{"tool", "exec", "-w", "/src/reanchor", "box", "claude"}, inside},
-		{[]string{"tool", "tests/gemini", "--provider", "codex"}, "nothing is forbidden"},
-		{[]string{"tool", "host", "reanchor", "claude"}, "nothing is forbidden"},
-		{[]string{"tool", "-m", "Ask claude about it"}, "nothing is forbidden"},
+		{[]string{"tool", "tests/gemini", "--provider", "codex"}, "forbid is not enforced"},
+		{[]string{"tool", "host", "reanchor", "claude"}, "forbid is not enforced"},
+		{[]string{"tool", "-m", "Ask claude about it"}, "forbid is not enforced"},
 	} {
 		inLoop(t, func(l *loopTest) {
 			l.scripts = []script{func(*fakeProcess) {}}

@@ -143,6 +143,6 @@ func TestARunWithoutItsStateDirectoryGetsATemporaryOne(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		t.Setenv("REANCHOR_STATE_DIR", filepath.Join(os.DevNull, "state"))
 		l.scripts = []script{crashes, works}
-		l.headless().want(0, "This run is kept in "+l.home, "starting it again")
+		l.headless().want(0, "This run is stored in "+l.home, "starting it again")
 	})
 }

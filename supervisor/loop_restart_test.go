@@ -127,7 +127,7 @@ func TestAChangedBranchStopsARestartAndResumesFresh(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			_, err := resume("", Options{}, l.start)
-			fixture.WantText(t, fmt.Sprint(err), "is live")
+			fixture.WantText(t, fmt.Sprint(err), "is still running")
 			l.locked(func() { l.branch = "elsewhere" })
 			a.crash()
 		}, works}
@@ -186,8 +186,8 @@ func TestAKnownAgentWithoutItsHooksIsWarnedOfAndStartedOnce(t *testing.T) {
 
 func TestWhatCannotBeResumed(t *testing.T) {
 	for printed, command := range map[string][]string{
-		"held a secret":     {"tool", "--password=hunter2-hunter2"},
-		"cannot be resumed": {"claude", "-p", "--input-format", "stream-json"},
+		"contained a secret": {"tool", "--password=hunter2-hunter2"},
+		"cannot be resumed":  {"claude", "-p", "--input-format", "stream-json"},
 	} {
 		inLoop(t, func(l *loopTest) {
 			l.resume(Options{}).want(process.ExitFault, "no run")
@@ -208,7 +208,7 @@ func TestASecondRunInTheWorktreeIsToldOfTheFirst(t *testing.T) {
 			fixture.Must(t, err)
 			fixture.WantText(t, fixture.ReadFile(t, first.Journal().Path), "Another run (")
 		}}
-		l.run(nil, "tool").want(0, "is live in this worktree too")
+		l.run(nil, "tool").want(0, "is also active in this worktree")
 	})
 }
 

@@ -99,18 +99,18 @@ func TestWhatIsRefusedBeforeAnyStart(t *testing.T) {
 		flags, command []string
 		status         int
 	}{
-		"no command to run":          {nil, nil, process.ExitFault},
-		"unknown flag":               {[]string{"--shove"}, []string{"tool"}, process.ExitFault},
-		"nothing was not found":      {nil, []string{"nothing"}, process.ExitNotFound},
-		"must be an executable":      {nil, []string{"./TODO.md"}, process.ExitNotExecutable},
-		"only a known agent":         {taskFlags, []string{"tool"}, process.ExitFault},
-		"only when --verify passes":  {taskFlags[:1], []string{"claude", "-p"}, process.ExitFault},
-		"--bare turns hooks off":     {taskFlags, []string{"claude", "-p", "--bare"}, process.ExitFault},
-		"leave out the session":      {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, process.ExitFault},
-		"--keep-going needs --tasks": {[]string{"--keep-going"}, []string{"claude", "-p"}, process.ExitFault},
-		"needs a git repository":     {append(taskFlags, "--keep-going"), []string{"claude", "-p"}, process.ExitFault},
-		"--protect needs a path":     {[]string{"--protect="}, []string{"claude", "-p"}, process.ExitFault},
-		"there is no file":           {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, process.ExitFault},
+		"no command to run":               {nil, nil, process.ExitFault},
+		"unknown flag":                    {[]string{"--shove"}, []string{"tool"}, process.ExitFault},
+		"nothing was not found":           {nil, []string{"nothing"}, process.ExitNotFound},
+		"must be an executable":           {nil, []string{"./TODO.md"}, process.ExitNotExecutable},
+		"only for an agent that it knows": {taskFlags, []string{"tool"}, process.ExitFault},
+		"only when --verify passes":       {taskFlags[:1], []string{"claude", "-p"}, process.ExitFault},
+		"--bare turns hooks off":          {taskFlags, []string{"claude", "-p", "--bare"}, process.ExitFault},
+		"it cannot resume one":            {taskFlags, []string{"claude", "-p", "--resume", "00000000-0000-4000-8000-000000000001"}, process.ExitFault},
+		"works only with --tasks":         {[]string{"--keep-going"}, []string{"claude", "-p"}, process.ExitFault},
+		"needs a git repository":          {append(taskFlags, "--keep-going"), []string{"claude", "-p"}, process.ExitFault},
+		"--protect needs a path":          {[]string{"--protect="}, []string{"claude", "-p"}, process.ExitFault},
+		"there is no file":                {[]string{"--tasks=missing.md", "--verify=true"}, []string{"claude", "-p"}, process.ExitFault},
 	} {
 		inLoop(t, func(l *loopTest) {
 			fixture.Write(t, "TODO.md", twoTasks)

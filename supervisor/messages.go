@@ -49,7 +49,7 @@ func promptAmong(args []string, agentName string) (string, error) {
 	invocation := adapter.Inspect(args)
 	isMissingDir := invocation.ChoosesDir && !invocation.Headless && !strings.HasPrefix(args[0], "-") && !fsutil.Exists(args[0])
 	if invocation.Passthrough || isMissingDir {
-		return "", fmt.Errorf("what follows -- are flags for %s; to send it a message, use --say %s", agentName, shell.Join([]string{strings.Join(args, " ")}))
+		return "", fmt.Errorf("arguments after -- are passed to %s as flags; to send it a message, use --say %s", agentName, shell.Join([]string{strings.Join(args, " ")}))
 	}
 	return invocation.Prompt, nil
 }

@@ -19,15 +19,15 @@ import (
 // passThrough runs a command that gets no run and no hooks. If that may have a model do work, the person is told.
 func (j *job) passThrough() (int, error) {
 	if cause := j.invocation.HooksOff; cause != "" {
-		loss := fmt.Sprintf("with `%s`, %s works where our hooks cannot be added, so there is no brief, no guard and no gate", cause, j.launcher.Name())
+		loss := fmt.Sprintf("with `%s`, %s runs where reanchor cannot add hooks, so there is no brief, approval guard or completion gate", cause, j.launcher.Name())
 		if j.restrictsAgent() {
-			return 0, fmt.Errorf("%s. It was not started, because forbid or protect is set; leave out `%s`, or those settings", loss, cause)
+			return 0, fmt.Errorf("%s. It was not started, because forbid or protect is set; remove `%s` or those settings", loss, cause)
 		}
 		host.Warn(loss)
 	}
 	if j.invocation.UsesOtherSessions && j.restrictsAgent() {
 		host.Warn("this command is not supervised: unless reanchor started the session or its hooks are installed, " +
-			"it has no brief, no guard and no gate")
+			"it has no brief, approval guard or completion gate")
 	}
 	return j.execAgent()
 }
@@ -47,7 +47,7 @@ func (j *job) helpShowsNoConversation() bool {
 	}
 	word := unrecognized.NoConversation(adapter.Name(), j.readHelp(unrecognized.Command))
 	if word != "" && j.restrictsAgent() {
-		host.Warnf("`%s` is new to reanchor and is passed through: if it has a model do work, there is no brief, no guard and no gate", word)
+		host.Warnf("reanchor does not know `%s` and runs it unsupervised: if it uses a model, there is no brief, approval guard or completion gate", word)
 	}
 	return word != ""
 }

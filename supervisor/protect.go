@@ -51,7 +51,7 @@ func (j *job) protectedPaths(ctx context.Context) []protocol.Protection {
 		}
 	}
 	if len(rules) > 0 && !j.hasHooks() && !j.restrictsAgent() { // Otherwise the warning about hooks says so.
-		host.Warn("without our hooks a write to a protected path cannot be held; it is found when the command ends")
+		host.Warn("without hooks, reanchor cannot block a write to a protected path; it reports the change when the command exits")
 	}
 	return rules
 }

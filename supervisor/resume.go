@@ -60,7 +60,7 @@ func resume(name string, options Options, start starter) (int, error) {
 func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err error) {
 	latest, settings := run.State.Latest, run.Config
 	if len(latest.Command) == 0 {
-		return nil, 0, fmt.Errorf("the journal of run %s has lost its start, so its command is not known; "+
+		return nil, 0, fmt.Errorf("the journal of run %s is missing its first events, so the run's command is unknown; "+
 			"launch the agent with its own resume flag", run.Run.ID())
 	}
 	onDisk, _ := config.Load(cmp.Or(latest.Worktree, latest.Dir)) // Its warnings are about settings that this run does not use.
@@ -73,7 +73,7 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 	// The first hook reads these files again.
 	settings.Repositories = slices.DeleteFunc(settings.Repositories, func(r config.Repository) bool { return r.Unreadable != "" })
 	if kept := slices.DeleteFunc(slices.Clone(settings.Notify), redact.HasMask); len(kept) < len(settings.Notify) {
-		host.Warnf("a notifier held a secret, which was not stored; give --notify again to have it")
+		host.Warnf("a --notify value contained a secret, so it was not stored; pass --notify again to get those notifications")
 		settings.Notify = kept
 	}
 	warnings, err := applyFlags(&settings, options.Flags, dir)
@@ -83,7 +83,7 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 	host.Warn(warnings...)
 	options.Agent = cmp.Or(options.Agent, latest.Agent)
 	if options.Agent == generic.Name {
-		return nil, 0, fmt.Errorf("run %s had no wrapper, so its command is not known; "+
+		return nil, 0, fmt.Errorf("run %s was not started by reanchor, so its command is unknown; "+
 			"start your agent again, and send session_start with its session and the reason resume", run.Run.ID())
 	}
 	options.Command, err = commandFor(run.State, options)
@@ -103,8 +103,8 @@ func jobOf(run probe.Run, dir string, options Options) (j *job, status int, err 
 	}
 	needed := slices.Concat(j.launcher.Continue(j.args(), agent.Continuation{}), []string{settings.Until, settings.Verify})
 	if slices.ContainsFunc(needed, redact.HasMask) {
-		return nil, 0, errors.New("the run's command line held a secret, which was not stored; " +
-			"launch it again as you did, with --continue")
+		return nil, 0, errors.New("the run's command line contained a secret, so it was not stored; " +
+			"run the original command again with --continue")
 	}
 	return j, 0, nil
 }
@@ -153,7 +153,7 @@ func findUnfinishedRun(j *job) (run probe.Run, found bool) {
 // continueRun starts the job as a further launch of run. said has the events of the messages that come with it.
 func continueRun(j *job, run probe.Run, said []protocol.Event, start starter) (int, error) {
 	if flag := j.invocation.NoRestart; flag != "" {
-		return 0, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that drove it", flag)
+		return 0, fmt.Errorf("a run with %s cannot be resumed; start it again from the program that controlled it", flag)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), host.SetupTimeout)
 	defer cancel()
@@ -172,7 +172,7 @@ func continueRun(j *job, run probe.Run, said []protocol.Event, start starter) (i
 	case err != nil:
 		return 0, err
 	case !claimed:
-		return 0, fmt.Errorf("run %s is live; see it with `reanchor attach %[1]s`, write to it with `reanchor say --run %[1]s TEXT`, "+
+		return 0, fmt.Errorf("run %s is still running; view it with `reanchor attach %[1]s`, send it a message with `reanchor say --run %[1]s TEXT`, "+
 			"or end it with `reanchor stop %[1]s`", run.Run.ID())
 	}
 	endStrayAgent(run.State)
@@ -202,7 +202,7 @@ func chooseSession(ctx context.Context, j *job, run probe.Run, hasInput bool) (a
 	}
 	next := host.Continuation(s, whyFresh != "", prompt, j.invocation.Headless)
 	if next.Session == "" {
-		whyFresh = cmp.Or(whyFresh, "its session is gone")
+		whyFresh = cmp.Or(whyFresh, "its session no longer exists")
 		events = event.List(
 			event.Restarting(protocol.Fresh, whyFresh, 0),
 			event.Posted("This run is resumed in a fresh session, because "+whyFresh+". Check that the objective still applies here."),

@@ -23,10 +23,10 @@ func checkPhases(c *config.Config, invocation agent.Invocation, dir string) erro
 	obstacle := phaseObstacle(invocation)
 	if c.Tasks == "" {
 		if c.KeepGoing {
-			return errors.New("--keep-going needs --tasks, whose next task it tries")
+			return errors.New("--keep-going works only with --tasks")
 		}
 		if obstacle == "" && !invocation.Headless && !c.Unattended {
-			obstacle = "an attended screen has no end of the work; add --unattended"
+			obstacle = "reanchor cannot tell when the work is finished in an interactive session; add --unattended"
 		}
 		if c.Review && obstacle != "" {
 			host.Warnf("there will be no review: %s", obstacle)
@@ -38,9 +38,9 @@ func checkPhases(c *config.Config, invocation agent.Invocation, dir string) erro
 	case obstacle != "":
 		return errors.New("--tasks cannot be used: " + obstacle)
 	case c.Verify == "":
-		return errors.New("--tasks ticks a task only when --verify passes; add one, as in --verify 'go test ./...'")
+		return errors.New("--tasks marks a task as done only when --verify passes; add it, as in --verify 'go test ./...'")
 	case c.KeepGoing && (!bool(c.Checkpoints) || checkpoint.RootOf(dir) == ""):
-		return errors.New("--keep-going puts a task's changes aside in a checkpoint, so it needs a git repository, and checkpoints on")
+		return errors.New("--keep-going moves a failed task's changes to a checkpoint, so it needs a git repository and --checkpoints=on")
 	}
 	if !filepath.IsAbs(c.Tasks) {
 		c.Tasks = filepath.Join(dir, c.Tasks)
@@ -60,11 +60,11 @@ func checkPhases(c *config.Config, invocation agent.Invocation, dir string) erro
 func phaseObstacle(invocation agent.Invocation) string {
 	switch {
 	case invocation.NoSessions:
-		return "only a known agent has sessions; name it with --agent"
+		return "reanchor can start new sessions only for an agent that it knows; name the agent with --agent"
 	case invocation.NoRestart != "":
 		return "an agent with " + invocation.NoRestart + " cannot be started again"
 	case invocation.HooksOff != "":
-		return invocation.HooksOff + " turns hooks off; leave it out"
+		return invocation.HooksOff + " turns hooks off; remove that argument"
 	}
 	return ""
 }
@@ -82,11 +82,11 @@ func beginChecklist(c *config.Config, invocation agent.Invocation) error {
 	case len(list) == 0:
 		return fmt.Errorf("--tasks: %s has no task; write each as a line like `- [ ] Add the parser`", c.Tasks)
 	case len(list.Open()) == 0:
-		return fmt.Errorf("--tasks: every task in %s is ticked; add one, or clear a box", c.Tasks)
+		return fmt.Errorf("--tasks: every task in %s is marked as done; add a task, or uncheck one", c.Tasks)
 	case invocation.Session != "":
-		return errors.New("--tasks starts each task in a clean session; leave out the session to resume")
+		return errors.New("--tasks starts each task in a new session, so it cannot resume one; remove the agent's resume argument")
 	case invocation.MakesWorktree:
-		return errors.New("--tasks cannot follow the agent into a worktree of its own; make one with `git worktree add`, and start there")
+		return errors.New("--tasks does not work when the agent creates its own worktree; create one with `git worktree add`, and start there")
 	}
 	c.Goal = strings.TrimSpace(c.Goal + "\n\n" + strings.TrimPrefix(invocation.Prompt, "/goal "))
 	return nil

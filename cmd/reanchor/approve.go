@@ -20,7 +20,7 @@ import (
 func approveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "approve ACTION[:TARGET] [RUN]",
-		Short:   "Approve an action until the run's next reset, and tell the agent",
+		Short:   "Approve an action until the next context reset",
 		Example: "  reanchor approve push\n  reanchor approve 'push:origin feature/*'",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -33,9 +33,9 @@ func approveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lasts, next := "until its next reset", cmp.Or(receipt.WhyWaiting, "The agent has been told.")
+			lasts, next := "until the next context reset", cmp.Or(receipt.WhyWaiting, "The agent has been told.")
 			if receipt.HasEnded {
-				lasts, next = "for its next resume", "The run has ended. To go on: reanchor resume "+id
+				lasts, next = "for when it is resumed", "The run has ended. To continue it: reanchor resume "+id
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Approved %s in run %s, %s.\n%s\n", redact.Line(step.String()), id, lasts, redact.Line(next))
 			return err
@@ -46,7 +46,7 @@ func approveCommand() *cobra.Command {
 func revokeCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "revoke ACTION[:TARGET] [RUN]",
-		Short:   "Take an approval back, a standing one too",
+		Short:   "Revoke an approval, including one given with --allow",
 		Example: "  reanchor revoke push",
 		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -84,7 +84,7 @@ func (e *explainView) add(finding classify.Finding) {
 
 func (e explainView) Text(time.Time) string {
 	if len(e.Actions) == 0 {
-		return "No action that needs approval.\n"
+		return "This command has no action that needs approval.\n"
 	}
 	var out strings.Builder
 	for _, finding := range e.Actions {
@@ -100,7 +100,7 @@ func (e explainView) Text(time.Time) string {
 func explainCommand() *cobra.Command {
 	return viewCommand(&cobra.Command{
 		Use:     "explain 'COMMAND'",
-		Short:   "Show which actions the guard finds in a command, without running it",
+		Short:   "Show whether a command needs approval, without running it",
 		Example: "  reanchor explain 'npm test && git push origin main'",
 		Args:    cobra.ExactArgs(1),
 	}, func(args []string) (view, error) {

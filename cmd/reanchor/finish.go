@@ -24,7 +24,8 @@ import (
 func waitCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "wait [RUN]",
-		Short:   "Wait until a run ends, and exit with its status; 125 if there is none",
+		Short:   "Wait until a run ends, and exit with its status",
+		Long:    "Waits until the run ends, and exits with its status. Exits with 125 if the run has no status.",
 		Example: "  reanchor wait nightly && git push",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -53,8 +54,8 @@ func awaitStatus(args []string) (int, error) {
 		return 0, nil // Only a host learns the agent's exit status.
 	}
 	if now.Exit == nil {
-		return 0, fmt.Errorf("run %s has no exit status: its host was killed, the machine went down, or its journal is damaged; "+
-			"pick it up with `reanchor resume %[1]s`", run.ID())
+		return 0, fmt.Errorf("run %s has no exit status: its reanchor process was killed, the machine went down, or its journal is damaged; "+
+			"continue it with `reanchor resume %[1]s`", run.ID())
 	}
 	return *now.Exit, nil
 }
@@ -62,20 +63,20 @@ func awaitStatus(args []string) (int, error) {
 func stopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "stop [RUN]",
-		Short:   "End a run: gracefully, then by force",
+		Short:   "Stop a run, and kill it if it does not exit in time",
 		Example: "  reanchor stop nightly --reap",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	reap := cmd.Flags().Bool("reap", false, "also end what the agent left running, even if the run has ended")
+	reap := cmd.Flags().Bool("reap", false, "also stop the processes that the agent left running, even if the run has ended")
 	killAfter := config.Duration(30 * time.Second)
-	cmd.Flags().Var(&killAfter, "kill-after", "how long the host has to end before it is killed")
+	cmd.Flags().Var(&killAfter, "kill-after", "how long to wait for the run to stop before killing it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		run, err := findRun(args)
 		if err != nil {
 			return err
 		}
 		outcome, err := stop.Stop(run, time.Duration(killAfter), func(what string) {
-			cmd.PrintErrf("reanchor: waiting for %s; force follows within %s\n", what, killAfter)
+			cmd.PrintErrf("reanchor: waiting for %s; it will be killed within %s\n", what, killAfter)
 		})
 		if err != nil {
 			return failure{err}
@@ -100,11 +101,11 @@ func stopCommand() *cobra.Command {
 func reapRun(out io.Writer, run store.Run) error {
 	reaped, err := stop.Reap(run, stop.Grace)
 	listActivity(out, "ended", probe.Activity{Processes: reaped.Ended})
-	listActivity(out, "left, as it may serve you or another run", probe.Activity{Processes: reaped.Spared})
-	listActivity(out, "left, outside the process tree", probe.Activity{Services: reaped.Services})
+	listActivity(out, "left running, because you or another run may be using it", probe.Activity{Processes: reaped.Spared})
+	listActivity(out, "left running, because it is outside the agent's process tree", probe.Activity{Services: reaped.Services})
 	listActivity(out, "could not be ended", probe.Activity{Processes: reaped.Stuck})
 	if len(reaped.Stuck) > 0 {
-		err = errors.Join(err, errors.New("some processes could not be ended; they may be another user's"))
+		err = errors.Join(err, errors.New("some processes could not be stopped; they may belong to another user"))
 	}
 	return asFailure(err)
 }
@@ -118,17 +119,18 @@ func listActivity(out io.Writer, label string, activity probe.Activity) {
 func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "check [RUN]",
-		Short:   "Rank the changed files by risk, find what was left in them, and propose the check to run",
+		Short:   "Find problems in the changed files, and suggest a test to run",
+		Long:    "Ranks the changed files by risk, finds leftovers such as conflict markers and secrets, and\nsuggests the check to run.",
 		Example: "  reanchor check\n  reanchor check --base origin/main --json",
 	}
-	base := cmd.Flags().String("base", "", "judge everything since HEAD left `REV`, whatever a run did")
+	base := cmd.Flags().String("base", "", "check all changes since HEAD diverged from `REV`, not only those of a run")
 	return viewCommand(cmd, func(args []string) (view, error) {
 		// The repository's script runs in its own session, so Ctrl-C does not reach it directly.
 		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		input, err := checkInput(args)
 		if errors.Is(err, git.ErrNone) {
-			return nil, fmt.Errorf("%w, so there is nothing to compare with; go to one, or run `git init`", err)
+			return nil, fmt.Errorf("%w, so there is nothing to compare with; change to a git repository, or run `git init`", err)
 		}
 		if err == nil && *base != "" {
 			input.Base, err = input.Repo.MergeBase(ctx, *base)

@@ -41,12 +41,13 @@ func (v draftView) Text(time.Time) string {
 func handoffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "handoff [RUN | --lint [FILE]]",
-		Short:   "Write " + handoff.Path + " for the next session or agent; works with no run too",
+		Short:   "Write " + handoff.Path + " for the next session or agent",
+		Long:    "Writes " + handoff.Path + ", a summary of the work for the next session or agent.\nIt also works without a run.",
 		Example: "  reanchor handoff\n  reanchor handoff --yes\n  reanchor handoff --lint\n  reanchor handoff --envelope",
 	}
 	yes := cmd.Flags().BoolP("yes", "y", false, "write the draft without showing it first")
-	lint := cmd.Flags().Bool("lint", false, "check the handoff, or FILE; exit 1 on an error")
-	envelope := cmd.Flags().Bool("envelope", false, "print what the next phase or a subagent needs")
+	lint := cmd.Flags().Bool("lint", false, "check the handoff (or FILE) for problems, and exit with 1 if it has errors")
+	envelope := cmd.Flags().Bool("envelope", false, "print the files, assumptions and open decisions to pass to the next phase or a subagent")
 	viewCommand(cmd, func(args []string) (view, error) {
 		if *lint {
 			return lintHandoff(firstArg(args))
@@ -119,7 +120,7 @@ func noteCommand() *cobra.Command {
 	var printOnly bool
 	cmd := &cobra.Command{
 		Use:       "note " + strings.Join(protocol.NoteSorts(), "|") + " TEXT",
-		Short:     "Write down what a reset would lose; briefs and handoffs carry it",
+		Short:     "Save a note that later briefs and handoffs include",
 		Example:   "  reanchor note decision 'keep amounts in cents: floats drift'\n  reanchor note next 'migrate the refunds table'",
 		ValidArgs: protocol.NoteSorts(),
 		Args:      cobra.MinimumNArgs(1),
@@ -143,7 +144,7 @@ func noteCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.Flags().BoolVar(&printOnly, "print", false, "only print the note, for an installed hook to read from the output")
+	cmd.Flags().BoolVar(&printOnly, "print", false, "print the note instead of saving it; an installed hook then reads it from the output")
 	cmd.Flags().SetInterspersed(false) // A note may well begin with a dash.
 	return cmd
 }

@@ -18,11 +18,11 @@ import (
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "status [RUN]",
-		Short:   "Show where a run stands",
+		Short:   "Show the status of a run",
 		Example: "  reanchor status\n  reanchor status --watch\n  reanchor status --line",
 	}
 	line := cmd.Flags().Bool("line", false, "print one short line for a status bar, or nothing if there is no run")
-	live := cmd.Flags().BoolP("watch", "w", false, "keep the live runs, or RUN, in view until q; in a pipe, print each change until none is live")
+	live := cmd.Flags().BoolP("watch", "w", false, "watch the active runs (or RUN) until you press q; in a pipe, print each change until all have ended")
 	viewCommand(cmd, func(args []string) (view, error) {
 		if *live {
 			return nil, watch(cmd, args)
@@ -64,8 +64,8 @@ func listCommand() *cobra.Command {
 	return viewCommand(&cobra.Command{
 		Use:   "list",
 		Short: "List the runs, the most recently active first",
-		Long: `Shows each run's outcome as it was when the run ended, its branch and its request, and below
-that what waits for you. A question mark stands before a run that needs an answer.`,
+		Long: `Shows each run's branch, its request, the outcome recorded when it ended, and anything that needs
+your attention. A question mark marks a run that needs an answer.`,
 		Example: "  reanchor list",
 		Args:    cobra.NoArgs,
 	}, func([]string) (view, error) {
@@ -89,10 +89,10 @@ func listRuns() ([]store.Entry, error) {
 func attachCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "attach [RUN]",
-		Short: "Return to a run that was started with -d or --unattended",
-		Long: `Shows the agent's screen, or follows its output if it has none. Ctrl-\ (the setting detach_key)
-leaves a screen, and Ctrl-C leaves the output; the run goes on. If the run ends meanwhile, attach
-exits with its status.`,
+		Short: "Attach to a run that was started with -d or --unattended",
+		Long: `Connects your terminal to an interactive agent, or follows the output of a headless one. To detach
+and leave the run going, press Ctrl-\ (the detach_key setting), or Ctrl-C if the agent is headless.
+If the run ends while you are attached, attach exits with the run's status.`,
 		Example: "  reanchor -d --name night claude\n  reanchor attach night",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -115,10 +115,11 @@ func (v briefView) Text(time.Time) string { return v.Brief }
 func briefCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "brief [RUN]",
-		Short:   "Show what the agent would be told now; works with no run too",
+		Short:   "Show the brief that the agent would get after a reset",
+		Long:    "Shows the brief that the agent would get if its context were reset now. It also works without a run.",
 		Example: "  reanchor brief --whole",
 	}
-	whole := cmd.Flags().Bool("whole", false, "cut nothing to fit")
+	whole := cmd.Flags().Bool("whole", false, "print the full brief, without the size limit")
 	return viewCommand(cmd, func(args []string) (view, error) {
 		run, err := loadRunOrDir(args)
 		if err != nil {
@@ -135,7 +136,7 @@ func briefCommand() *cobra.Command {
 func psCommand() *cobra.Command {
 	return viewCommand(&cobra.Command{
 		Use:     "ps [RUN]",
-		Short:   "List what a run's agent has running",
+		Short:   "List the running processes that a run's agent started",
 		Example: "  reanchor ps --json",
 	}, func(args []string) (view, error) {
 		run, err := loadRun(args)
@@ -149,12 +150,12 @@ func psCommand() *cobra.Command {
 func logCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "log [RUN]",
-		Short:   "Show a run's journal; with --json, one event a line",
+		Short:   "Show a run's events (with --json, one per line)",
 		Example: "  reanchor log -f\n  reanchor log --output\n  reanchor log --json | jq 'select(.kind == \"reset\")'",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	asJSON := jsonFlag(cmd)
-	follow := cmd.Flags().BoolP("follow", "f", false, "go on until the run ends")
+	follow := cmd.Flags().BoolP("follow", "f", false, "keep printing until the run ends")
 	output := cmd.Flags().Bool("output", false, "show what the agent of a detached run printed")
 	cmd.MarkFlagsMutuallyExclusive("json", "output")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -24,7 +24,7 @@ func tryLaunch(args []string) (status int, launched bool) {
 		if slices.Contains(args, "run") {
 			flags = runFlags()
 		}
-		printError(flagError(err, flags, "reanchor's own flags are in `reanchor help --all`, and the agent's go after its name"))
+		printError(flagError(err, flags, "see `reanchor help --all` for reanchor's flags, and put the agent's flags after the agent's name"))
 		return 125, true
 	}
 	return supervisor.Run(options), true
@@ -77,7 +77,7 @@ func agentCommands() (commands []*cobra.Command) {
 	for _, name := range registry.Names() {
 		commands = append(commands, &cobra.Command{
 			Use:     name + " [ARG...]",
-			Short:   "Run " + name + "; everything after the name is its own",
+			Short:   "Run " + name + ", passing it all arguments after its name",
 			Example: "  reanchor --goal 'make the tests pass' " + name,
 			Run:     showHelp,
 
@@ -105,7 +105,8 @@ func showHelp(cmd *cobra.Command, _ []string) { _ = cmd.Help() }
 func resumeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume [RUN] [flags] [-- ARG...]",
-		Short: "Take up a run that is not live, with the flags that it had and any that you add",
+		Short: "Continue a run that has stopped",
+		Long:  "Continues a run that has stopped, with its original flags and any that you add.",
 		Example: "  reanchor resume --say 'use net/url'\n  reanchor resume nightly -d --timeout 2h\n" +
 			"  reanchor resume --agent codex -- --sandbox workspace-write",
 	}
@@ -127,7 +128,7 @@ func resumeCommand() *cobra.Command {
 		case err != nil:
 			return cmd.FlagErrorFunc()(cmd, err)
 		case len(names) > 1:
-			return fmt.Errorf("%w; a message for the agent goes in --say", tooManyArgsError(cmd, names))
+			return fmt.Errorf("%w; to send the agent a message, use --say", tooManyArgsError(cmd, names))
 		}
 		return exitStatus(supervisor.Resume(firstArg(names), options))
 	}
@@ -136,7 +137,7 @@ func resumeCommand() *cobra.Command {
 
 func resumeFlags() *pflag.FlagSet {
 	flags := launchFlags()
-	flags.String("agent", "", "hand the work to the agent `NAME`, with the arguments after --")
+	flags.String("agent", "", "switch to the agent `NAME`; put its arguments after --")
 	flags.StringArray("say", nil, "send the agent the message `TEXT`")
 	return flags
 }

@@ -17,9 +17,10 @@ import (
 func memoryCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "memory",
-		Short: "Keep facts about the repository, each tied to the lines that show it",
-		Long: `A fact reaches an agent's brief while its cited lines still exist, it is always-on or its glob
-meets a touched file, and it was confirmed within 28 days. Shared facts are in .context/memory.md.`,
+		Short: "Save facts about the repository for later briefs",
+		Long: `Each fact cites the lines that support it. Briefs include a fact as long as those lines still exist
+and it was confirmed in the last 28 days. A fact added with --match is included only when the agent
+has touched a matching file. Shared facts are stored in .context/memory.md.`,
 		Example: "  reanchor memory add 'Amounts are in cents.' --cite billing/money.go:12-14\n  reanchor memory list",
 	}
 	cmd.AddCommand(memoryAddCommand(), memoryListCommand(), memoryCheckCommand(), memoryForgetCommand())
@@ -40,16 +41,16 @@ func memoryViewCommand(cmd *cobra.Command, act func(m memory.Memory, dir string,
 func memoryAddCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "add TEXT --cite FILE:LINES",
-		Short:   "Add a fact, or cite anew one with the same text",
+		Short:   "Add a fact, or update the citation of an existing one",
 		Example: "  reanchor memory add 'Amounts are in cents.' --cite billing/money.go:12-14 --match 'billing/**'",
 		Args:    cobra.ExactArgs(1),
 	}
-	cites := cmd.Flags().StringArray("cite", nil, "the lines that show it, as `FILE:LINES`: a.go:7 or a.go:7-12")
-	match := cmd.Flags().StringArray("match", nil, "tell it only when a touched file meets this `GLOB`; may be repeated")
-	personal := cmd.Flags().Bool("user", false, "keep it to yourself, outside the repository")
+	cites := cmd.Flags().StringArray("cite", nil, "the lines that support the fact, as `FILE:LINES` (a.go:7 or a.go:7-12)")
+	match := cmd.Flags().StringArray("match", nil, "include the fact only when the agent has touched a file that matches `GLOB` (repeatable)")
+	personal := cmd.Flags().Bool("user", false, "store the fact in your personal memory, outside the repository")
 	return memoryViewCommand(cmd, func(m memory.Memory, dir string, args []string) (view, error) {
 		if len(*cites) != 1 {
-			return nil, errors.New("a fact needs one --cite FILE:LINES, the lines that show it")
+			return nil, errors.New("a fact needs exactly one --cite FILE:LINES, naming the lines that support it")
 		}
 		cite, err := memory.ParseCite((*cites)[0])
 		if err != nil {
@@ -61,7 +62,7 @@ func memoryAddCommand() *cobra.Command {
 			return nil, err
 		}
 		shown := memory.Show([]memory.Fact{fact})
-		shown.File, shown.Remark = file, "Kept in "+file
+		shown.File, shown.Remark = file, "Saved in "+file
 		return shown, nil
 	})
 }
@@ -79,7 +80,7 @@ func relativeToRoot(root, dir, path string) string {
 }
 
 func memoryListCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "Show every fact and where it stands",
+	cmd := &cobra.Command{Use: "list", Short: "List every fact with its status",
 		Example: "  reanchor memory list --json", Args: cobra.NoArgs}
 	return memoryViewCommand(cmd, func(m memory.Memory, _ string, _ []string) (view, error) {
 		return factsView(m.List(cmd.Context()))
@@ -98,9 +99,9 @@ func factsView(facts []memory.Fact, err error) (memory.View, error) {
 }
 
 func memoryCheckCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "check", Short: "Confirm the facts whose lines still stand; exit 1 if one is stale",
+	cmd := &cobra.Command{Use: "check", Short: "Reconfirm the facts, and exit with 1 if any is stale",
 		Example: "  reanchor memory check --dry-run", Args: cobra.NoArgs}
-	dry := cmd.Flags().Bool("dry-run", false, "confirm nothing, and write nothing")
+	dry := cmd.Flags().Bool("dry-run", false, "only report; do not update the confirmation dates")
 	return memoryViewCommand(cmd, func(m memory.Memory, _ string, _ []string) (view, error) {
 		check := m.Check
 		if *dry {

@@ -18,16 +18,17 @@ func pruneCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "prune",
 		Short: "Remove old runs",
-		Long: `Remove the runs past keep_for or beyond keep_runs with their checkpoints, and what crashes left in
-the state directory. A run that is live, or has a process running, always stays.`,
+		Long: `Removes the runs that are older than the keep_for setting or exceed the keep_runs count, with their
+checkpoints, and any files that crashes left in the state directory. A run that is active or still
+has a running process is never removed.`,
 		Example: "  reanchor prune --older-than 7d --dry-run",
 		Args:    cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	dryRun := flags.Bool("dry-run", false, "only say what would be removed")
+	dryRun := flags.Bool("dry-run", false, "only show what would be removed")
 	all := flags.Bool("all", false, "remove every run that has ended")
 	var age config.Duration
-	flags.Var(&age, "older-than", "remove the runs idle for this long, whatever is configured")
+	flags.Var(&age, "older-than", "remove the runs that have been inactive for this long, ignoring the settings")
 	cmd.MarkFlagsMutuallyExclusive("all", "older-than")
 	return viewCommand(cmd, func([]string) (view, error) {
 		stateDir, err := store.DefaultStateDir()
@@ -54,7 +55,7 @@ func configuredRetention() (store.Retention, error) {
 	c, warnings := config.Load(store.Worktree(dir))
 	if len(warnings) > 0 {
 		// The defaults could remove what the ignored setting was there to keep.
-		return store.Retention{}, errors.New(warnings[0] + "\nNothing was removed; settle that first, or give --older-than")
+		return store.Retention{}, errors.New(warnings[0] + "\nNothing was removed; fix that first, or use --older-than")
 	}
 	return store.Retention{Runs: int(c.KeepRuns), For: time.Duration(c.KeepFor)}, nil
 }
@@ -69,7 +70,7 @@ func (p pruneView) Text(time.Time) (out string) {
 	for _, id := range p.Runs {
 		out += verb + " run " + id
 		if slices.Contains(p.LostWork, id) {
-			out += ", with its copies of work that vanished and was not restored"
+			out += ", including its copies of lost work that was never restored"
 		}
 		out += "\n"
 	}
@@ -77,7 +78,7 @@ func (p pruneView) Text(time.Time) (out string) {
 		out += fmt.Sprintf("%s %s\n", verb, redact.Line(path))
 	}
 	for _, id := range p.Busy {
-		out += fmt.Sprintf("Kept run %s, which is live or has a process running; `reanchor stop --reap %[1]s` ends that\n", id)
+		out += fmt.Sprintf("Kept run %s, which is active or still has a running process; stop it with `reanchor stop --reap %[1]s`\n", id)
 	}
 	if len(p.Runs)+len(p.Leftovers) == 0 && p.Bytes == 0 {
 		return out + "Nothing to remove.\n"

@@ -19,16 +19,16 @@ func recallCommand() *cobra.Command {
 		Use:   "recall WORD...",
 		Short: "Search everything that was said and done in a run",
 		Long: `Searches the agents' own transcripts: prompts, messages, commands with their output, edits and
-subagents' reports, across every compaction, restart and change of agent. A result has all the
-words, in any letter case; quote a phrase. The newest results come first. An agent can search only
-its own run.`,
+subagents' reports, across every compaction, restart and change of agent. A result must contain
+all the words, ignoring case. Put quotes around a phrase. The newest results come first. An agent
+can search only its own run.`,
 		Example: "  reanchor recall migration failed\n  reanchor recall --kind person 'rate limit'\n  reanchor recall -- --force-with-lease\n" +
 			"  reanchor recall --show 482915736 --page 2",
 		Args: cobra.ArbitraryArgs,
 	}
-	run := cmd.Flags().String("run", "", "search `RUN`, and not the one that you are in or the latest one here")
+	run := cmd.Flags().String("run", "", "search `RUN` (default: the current run, or the latest one in this directory)")
 	kind := cmd.Flags().String("kind", "", "search one `KIND` of entry: "+strings.Join(recall.Kinds(), ", "))
-	show := cmd.Flags().String("show", "", "print the entry with this `NUMBER` whole")
+	show := cmd.Flags().String("show", "", "print entry `NUMBER` in full")
 	page := cmd.Flags().Int("page", 1, "print page `N` of the results, or of the entry")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return flagError(err, cmd.Flags(), "put -- before a word that begins with a dash, or see `reanchor recall --help`")
@@ -36,7 +36,7 @@ its own run.`,
 	return viewCommand(cmd, func(words []string) (view, error) {
 		switch {
 		case *page < 1:
-			return nil, errors.New("--page counts from 1")
+			return nil, errors.New("--page must be 1 or more")
 		case !cmd.Flags().Changed("show"):
 			return searchHistory(*run, recall.Query{Words: words, Kind: agent.EntryKind(*kind), Page: *page})
 		case len(words) > 0 || *kind != "":

@@ -23,26 +23,26 @@ func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [RUN]",
 		Short: "Show what a run really did, from git and the journal",
-		Long: `A report opens with what needs you: questions and blockers, broken rules, lost work and held
-actions. With --all it covers every run that is live or was active in the last day.`,
+		Long: `The report starts with what needs your attention: questions and blockers, broken rules, lost work
+and held actions. With --all it covers every run that is running or was active in the last day.`,
 		Example: "  reanchor report --markdown | gh pr comment --body-file -\n  reanchor report --html -o night.html\n" +
 			"  reanchor report --all\n  reanchor report --since 22:00 --html -o morning.html",
 	}
 	var f reportFlags
 	flags := cmd.Flags()
-	flags.BoolVar(&f.all, "all", false, "cover the runs of the last day")
-	flags.StringVar(&f.since, "since", "", "cover the runs that were active since `WHEN`: 12h, 2d, 1w, 22:00, yesterday or a date")
+	flags.BoolVar(&f.all, "all", false, "report on all runs of the last day")
+	flags.StringVar(&f.since, "since", "", "report on all runs that were active since `TIME`: 12h, 2d, 1w, 22:00, yesterday or a date")
 	flags.BoolVar(&f.markdown, "markdown", false, "print Markdown")
-	flags.BoolVar(&f.html, "html", false, "print one self-contained page, with a chart and the diff")
-	flags.VarP((*config.Path)(&f.output), "output", "o", "write the page of --html to `FILE`")
+	flags.BoolVar(&f.html, "html", false, "print a self-contained HTML page, with a chart and the diff")
+	flags.VarP((*config.Path)(&f.output), "output", "o", "with --html, write the page to `FILE`")
 	viewCommand(cmd, func(args []string) (view, error) {
 		switch {
 		case f.output != "" && !f.html:
-			return nil, errors.New("--output is for the page: add --html, or redirect the output")
+			return nil, errors.New("--output works only with --html; add --html, or redirect the output")
 		case !f.all && !flags.Changed("since"):
 			return f.reportOne(args, cmd.OutOrStdout())
 		case len(args) > 0:
-			return nil, fmt.Errorf("--all and --since cover several runs: leave out either them or %q", args[0])
+			return nil, fmt.Errorf("--all and --since report on several runs, so they cannot be combined with the run name %q", args[0])
 		case !flags.Changed("since"):
 			return f.reportAll(time.Now().Add(-report.DefaultPeriod), cmd.OutOrStdout())
 		}
@@ -107,7 +107,7 @@ func writePage(page, path string, out io.Writer) error {
 	}
 	// The page is owner-only, like the journal that it quotes.
 	if err := os.WriteFile(path, []byte(page), 0o600); err != nil {
-		return failure{fmt.Errorf("cannot write the page: %w", err)}
+		return failure{fmt.Errorf("cannot write the HTML report: %w", err)}
 	}
 	return nil
 }

@@ -28,22 +28,22 @@ type restoreFlags struct {
 func restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore [CHECKPOINT [PATH...]]",
-		Short: "List a run's checkpoints, or bring files back from one",
+		Short: "List a run's checkpoints, or restore files from one",
 		Long: `A checkpoint is a copy of the uncommitted work at one moment. CHECKPOINT is an id from the list,
-start or last-pass. A restore shows what it would change and asks. It takes a checkpoint first, so
-that it can be undone, and it never moves HEAD or writes the index.`,
+"start" or "last-pass". A restore shows what it would change and asks for confirmation. It takes a
+new checkpoint first, so that you can undo it. It never moves HEAD or changes the git index.`,
 		Example: "  reanchor restore\n  reanchor restore start notes.md\n  reanchor restore last-pass --diff\n  reanchor restore 7 --to ../as-it-was",
 		Args:    cobra.ArbitraryArgs,
 	}
 	var f restoreFlags
 	flags := cmd.Flags()
-	flags.StringVar(&f.run, "run", "", "use the checkpoints of `RUN`, and not of the one that you are in or the latest one here")
+	flags.StringVar(&f.run, "run", "", "use the checkpoints of `RUN` (default: the current run, or the latest one in this directory)")
 	flags.BoolVarP(&f.yes, "yes", "y", false, "restore without asking")
 	flags.BoolVar(&f.diff, "diff", false, "only show the lines that would change")
-	flags.Var((*config.Path)(&f.To), "to", "write the files under `DIR`, and leave the worktree alone")
+	flags.Var((*config.Path)(&f.To), "to", "write the files to `DIR` instead of the worktree")
 	flags.BoolVar(&f.Delete, "delete", false, "also delete the files that are newer than the checkpoint")
-	flags.BoolVar(&f.Lost, "lost", false, "restore only the files that vanished right after the checkpoint")
-	flags.BoolVar(&f.Staged, "staged", false, "restore the staged versions of files that had been changed again")
+	flags.BoolVar(&f.Lost, "lost", false, "restore only the files that were lost right after the checkpoint")
+	flags.BoolVar(&f.Staged, "staged", false, "restore the staged version of each file that was edited again after it was staged")
 	cmd.MarkFlagsMutuallyExclusive("to", "diff")
 	cmd.MarkFlagsMutuallyExclusive("to", "delete")
 	return viewCommand(cmd, func(args []string) (view, error) {
@@ -91,7 +91,7 @@ func (f restoreFlags) restore(cmd *cobra.Command, args []string) (view, error) {
 		plan.Apply(ctx)
 		return plan, plan.Err()
 	case asJSON || caller.IsAgent || !term.IsTerminal(int(os.Stdin.Fd())):
-		return plan, errors.New("nothing was changed, as there is nobody to ask; add --yes to restore this")
+		return plan, errors.New("nothing was changed, because there is no terminal to confirm on; add --yes to restore without confirmation")
 	}
 	fmt.Fprint(cmd.OutOrStdout(), plan.Text(time.Now()))
 	if !fsutil.Confirm("Restore?", os.Stdin, os.Stderr) {

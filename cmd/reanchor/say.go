@@ -18,31 +18,31 @@ import (
 func sayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "say TEXT...",
-		Short: "Send your words to a run's agent, and wake it if it is idle",
-		Long: `Sends a message, which counts as a prompt of yours. A working agent gets it with its next tool call.
-For a run that has ended, it is kept for the next resume.`,
+		Short: "Send a message to a run's agent, and wake it if it is idle",
+		Long: `Sends a message, which counts as a prompt from you. A busy agent gets it with its next tool call.
+If the run has ended, the agent gets it when the run is resumed.`,
 		Example: "  reanchor say 'use net/url, not a regular expression'\n  reanchor say --run nightly --pin 'never touch billing/'",
 		Args:    cobra.MinimumNArgs(1),
 	}
 	name := cmd.Flags().String("run", "", "send it to the run `RUN`")
-	pin := cmd.Flags().Bool("pin", false, "make it a rule for the rest of the run")
+	pin := cmd.Flags().Bool("pin", false, "make the message a rule that every later brief repeats")
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		message := strings.Join(words, " ")
 		if err := steer.CheckMessage(message); err != nil {
 			return err
 		}
 		if *name == "" && len(words) > 1 && namesRun(words) {
-			return fmt.Errorf("%q is a run; name it with --run, or put quotes around the whole message", words[0])
+			return fmt.Errorf("%q is the name of a run; pass it with --run, or put quotes around the whole message", words[0])
 		}
 		id, receipt, err := sendInput(*name, true, func(run probe.Run) (steer.Input, error) { return steer.Message(run, message, *pin) })
 		if err != nil {
 			return err
 		}
-		result := "Waiting in run " + id + ". " + receipt.WhyWaiting
+		result := "Queued for run " + id + ". " + receipt.WhyWaiting
 		if receipt.IsDelivered {
 			result = "Delivered to run " + id + "."
 		} else if receipt.HasEnded {
-			result = "Waiting in run " + id + ", which has ended, for its next resume. To go on: reanchor resume " + id
+			result = "Queued for run " + id + ", which has ended. To deliver it: reanchor resume " + id
 		}
 		_, err = fmt.Fprintln(cmd.OutOrStdout(), redact.Line(result))
 		return err
@@ -101,5 +101,5 @@ func findRunToSteer(name string, mustBeSure bool) (store.Run, error) {
 		return latest, err
 	}
 	ids := text.Map(live, func(e store.Entry) string { return strings.TrimSpace(e.ID() + " " + redact.Line(e.Name)) })
-	return store.Run{}, failure{fmt.Errorf("several runs are live (%s); name the one that you mean", strings.Join(ids, ", "))}
+	return store.Run{}, failure{fmt.Errorf("several runs are active (%s); name the one that you mean", strings.Join(ids, ", "))}
 }

@@ -53,7 +53,7 @@ calls no model, and leaves nothing behind.`,
 		},
 	}
 	cmd.Flags().StringVar(&options.Agent, "agent", "",
-		"use the installed `AGENT` ("+strings.Join(registry.Names(), ", ")+") with a scripted model, not the built-in stand-in")
+		"use the installed `AGENT` ("+strings.Join(registry.Names(), ", ")+") with a scripted model, instead of the built-in fake agent")
 	return cmd
 }
 
@@ -72,9 +72,9 @@ func demoAgentCommand() *cobra.Command {
 func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [AGENT]",
-		Short: "Prove that the brief, the guard and resume work with your installed agents",
-		Long: `Prove that the brief, the guard and resume work with your installed agents,
-and check git, the state directory and the configuration.
+		Short: "Test that reanchor works with your installed agents",
+		Long: `Tests that the brief, the approval guard and resume work with your installed agents,
+and checks git, the state directory and the configuration.
 
 Each agent runs against a scripted model, in a temporary repository with a temporary
 home. That needs no key, costs nothing, and leaves nothing behind.`,
@@ -84,7 +84,7 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 	}
 	var options doctor.Options
 	asJSON := jsonFlag(cmd)
-	cmd.Flags().DurationVar(&options.Limit, "timeout", 2*time.Minute, "give each step at most `DURATION`")
+	cmd.Flags().DurationVar(&options.Limit, "timeout", 2*time.Minute, "fail a step that takes longer than `DURATION`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(args) > 0 {
 			options.Agent = args[0]
@@ -93,7 +93,7 @@ home. That needs no key, costs nothing, and leaves nothing behind.`,
 			}
 		}
 		if options.Limit <= 0 {
-			return errors.New("--timeout must be above zero, as in 5m")
+			return errors.New("--timeout must be greater than zero, such as 5m")
 		}
 		options.Self, err = os.Executable()
 		if err != nil {
@@ -157,13 +157,14 @@ func interruptContext(cmd *cobra.Command) (context.Context, context.CancelFunc) 
 func initCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "init",
-		Short:   "Write a commented configuration, and add the completion discipline to AGENTS.md or CLAUDE.md",
+		Short:   "Add a config file and agent instructions to this project",
+		Long:    "Writes a commented .context/config.yaml, and adds instructions to AGENTS.md or CLAUDE.md that\ntell the agent how to check its work before it finishes.",
 		Example: "  reanchor init\n  reanchor init --file GEMINI.md\n  reanchor init --remove",
 		Args:    cobra.NoArgs,
 	}
 	show := cmd.Flags().Bool("print", false, "print the instructions and write nothing")
-	remove := cmd.Flags().Bool("remove", false, "take out what init added")
-	files := cmd.Flags().StringArray("file", nil, "the `FILE` for the instructions, in place of those that the agents read")
+	remove := cmd.Flags().Bool("remove", false, "remove what init added")
+	files := cmd.Flags().StringArray("file", nil, "add the instructions to `FILE` instead of the files that the agents read by default")
 	cmd.MarkFlagsMutuallyExclusive("print", "remove")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		out := cmd.OutOrStdout()
@@ -203,7 +204,8 @@ func initCommand() *cobra.Command {
 func installCommand() *cobra.Command {
 	return settingsCommand(&cobra.Command{
 		Use:     "install",
-		Short:   "Add the hooks to an agent's own settings, for editors and apps that cannot be wrapped",
+		Short:   "Add reanchor's hooks to an agent's own settings",
+		Long:    "Adds reanchor's hooks to an agent's own settings. Use it for editors and apps that start the\nagent themselves.",
 		Example: "  reanchor install claude\n  reanchor install codex --project --yes",
 	}, func(target install.Target) (install.Plan, error) {
 		if program := target.Site.Hook[0]; install.IsTemporary(program) {
@@ -216,9 +218,9 @@ func installCommand() *cobra.Command {
 func uninstallCommand() *cobra.Command {
 	return settingsCommand(&cobra.Command{
 		Use:     "uninstall",
-		Short:   "Take out what install added",
+		Short:   "Remove reanchor's hooks from an agent's own settings",
 		Example: "  reanchor uninstall claude\n  reanchor uninstall codex --project --yes",
-	}, install.Target.Uninstall, "Removed the hooks from the settings of %s.\n", "These settings of %s hold no hooks of reanchor's.\n")
+	}, install.Target.Uninstall, "Removed the hooks from the settings of %s.\n", "These %s settings contain no reanchor hooks.\n")
 }
 
 func settingsCommand(cmd *cobra.Command, prepare func(install.Target) (install.Plan, error), done, unchanged string) *cobra.Command {
@@ -228,7 +230,7 @@ func settingsCommand(cmd *cobra.Command, prepare func(install.Target) (install.P
 		}
 	}
 	cmd.Use += " " + strings.Join(cmd.ValidArgs, "|")
-	project := cmd.Flags().Bool("project", false, "this project's settings, in place of the user's")
+	project := cmd.Flags().Bool("project", false, "change this project's settings instead of your user settings")
 	yes := cmd.Flags().Bool("yes", false, "write without asking")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) != 1 {
@@ -266,7 +268,7 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 	}
 	installer, ok := adapter.(agent.Installer)
 	if !ok {
-		return install.Target{}, fmt.Errorf("%s has no settings that take hooks; start it with `reanchor run`", name)
+		return install.Target{}, fmt.Errorf("%s has no settings file that hooks can be installed in; start it with `reanchor run`", name)
 	}
 	self, errSelf := os.Executable()
 	home, errHome := os.UserHomeDir()
@@ -285,12 +287,13 @@ func installTarget(name string, inProject bool) (install.Target, error) {
 func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "audit",
-		Short:   "Show what each agent loads before any work, its dead references, and what no ignore file covers",
+		Short:   "Show what each agent loads into its context at startup",
+		Long:    "Shows what each agent loads into its context at startup, which references in those files are\nbroken, and which secret or generated files no ignore file covers.",
 		Example: "  reanchor audit\n  reanchor audit --agent claude --json\n  reanchor audit --fix",
 		Args:    cobra.NoArgs,
 	}
-	agent := cmd.Flags().String("agent", "", "look only at the agent `NAME`, in use here or not")
-	fix := cmd.Flags().Bool("fix", false, "add what is not covered to the agents' ignore files, showing the change first")
+	agent := cmd.Flags().String("agent", "", "audit only the agent `NAME`, even if this project does not use it")
+	fix := cmd.Flags().Bool("fix", false, "add the uncovered paths to the agents' ignore files, after showing the change")
 	yes := cmd.Flags().BoolP("yes", "y", false, "with --fix, write without asking")
 	show := viewCommand(cmd, func([]string) (view, error) {
 		options, err := auditOptions(*agent)
@@ -312,7 +315,7 @@ func auditCommand() *cobra.Command {
 		case *fix:
 			return fixIgnoreFiles(*agent, *yes, cmd.OutOrStdout())
 		case *yes:
-			return errors.New("--yes goes with --fix")
+			return errors.New("--yes works only with --fix")
 		}
 		return show(cmd, args)
 	}
@@ -360,11 +363,12 @@ func fixIgnoreFiles(agent string, yes bool, out io.Writer) error {
 func trustCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "trust",
-		Short:   "Let this project's configuration, as it is now, run commands and loosen the guard",
+		Short:   "Trust this project's config file until it changes",
+		Long:    "Lets this project's config file run commands and loosen the approval guard. If the file\nchanges, you have to trust it again.",
 		Example: "  reanchor trust\n  reanchor trust --remove",
 		Args:    cobra.NoArgs,
 	}
-	remove := cmd.Flags().Bool("remove", false, "take the trust back")
+	remove := cmd.Flags().Bool("remove", false, "stop trusting the file")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := store.RequirePerson(); err != nil {
 			return failure{err}

@@ -62,7 +62,7 @@ func checkFlagConflicts(cmd *cobra.Command) error {
 	if !found {
 		return err
 	}
-	return fmt.Errorf("--%s do not go together; give one of them", strings.ReplaceAll(set, " ", " and --"))
+	return fmt.Errorf("--%s cannot be used together; choose one", strings.ReplaceAll(set, " ", " and --"))
 }
 
 func runWithoutSubcommand(cmd *cobra.Command, args []string) error {
@@ -70,7 +70,7 @@ func runWithoutSubcommand(cmd *cobra.Command, args []string) error {
 	case len(args) > 0:
 		return unknownCommandError(cmd, args)
 	case cmd.Flags().NFlag() > 0:
-		return fmt.Errorf("there is no agent to start; after the flags, name one of %s, or give `run -- COMMAND`",
+		return fmt.Errorf("no agent was named; after the flags, name one of %s, or use `run -- COMMAND`",
 			strings.Join(registry.Names(), ", "))
 	}
 	return cmd.Help()
@@ -85,7 +85,7 @@ func unknownCommandError(parent *cobra.Command, args []string) error {
 	}
 	guess := didYouMean("", args[0], names)
 	if parent.HasParent() {
-		return fmt.Errorf("`%s` has no command %q; %sit has %s", parent.CommandPath(), args[0], guess, strings.Join(names, ", "))
+		return fmt.Errorf("`%s` has no command %q; %suse one of %s", parent.CommandPath(), args[0], guess, strings.Join(names, ", "))
 	}
 	if args[0] == "version" {
 		return errors.New("unknown command \"version\"; use `reanchor --version`")
@@ -143,7 +143,7 @@ func flagError(err error, flags *pflag.FlagSet, next string) error {
 	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
 	guess := didYouMean("--", word, names)
 	if guess == "" && launchFlags().Lookup(word) != nil {
-		guess = "it is for starting an agent, and goes before the agent's name; "
+		guess = "that flag applies only when starting an agent, and goes before the agent's name; "
 	}
 	return fmt.Errorf("%w; %s%s", err, guess, next)
 }

@@ -94,7 +94,7 @@ func (s *Size) UnmarshalYAML(node *yaml.Node) error {
 	n, err := strconv.ParseFloat(number, 64)
 	n *= float64(int64(1) << shift)
 	if err != nil || !known || n < 1 || n > 1<<60 {
-		return errors.New("it is not a size; write it as in 500KB or 5MB")
+		return errors.New("give a size such as 500KB or 5MB")
 	}
 	*s = Size(n)
 	return nil

@@ -230,7 +230,7 @@ func (m *Mark) UnmarshalText(text []byte) error {
 	case !percent && tokensErr == nil:
 		*m = Mark(tokens)
 	default:
-		return fmt.Errorf("%s: give a share of the window, as in 70%%, or a number of tokens, as in 150k", text)
+		return fmt.Errorf("%s: give a percentage of the context window, such as 70%%, or a number of tokens, such as 150k", text)
 	}
 	return nil
 }

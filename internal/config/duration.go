@@ -20,7 +20,7 @@ func (d *Duration) Set(written string) error {
 	}
 	isNumeric := func(r rune) bool { return r == '.' || r >= '0' && r <= '9' }
 	if number, after := cutWhile(rest, isNumeric); number != "" && after == "" {
-		return fmt.Errorf("give a length of time with its unit, as in %[1]ss, %[1]sm or %[1]sh", number)
+		return fmt.Errorf("give a duration with a unit, such as %[1]ss, %[1]sm or %[1]sh", number)
 	}
 	var total time.Duration
 	for {
@@ -30,7 +30,7 @@ func (d *Duration) Set(written string) error {
 		unit, times := unitOfTime(name)
 		part, err := time.ParseDuration(number + unit)
 		if err != nil || times == 0 {
-			return errors.New("give a length of time with its unit, as in 90s, 30m, 8h or 2 weeks")
+			return errors.New("give a duration with a unit, such as 90s, 30m, 8h or 2 weeks")
 		}
 		if part > (math.MaxInt64-total)/times {
 			return errors.New("it is longer than the limit of 292 years")

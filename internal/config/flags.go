@@ -19,42 +19,43 @@ func Flags(c *Config) *pflag.FlagSet {
 	flags.SetInterspersed(false)
 	flags.SetOutput(io.Discard)
 	flags.SortFlags = false
-	flags.StringVar(&c.Name, "name", "", "call the run `NAME`")
-	flags.StringVar(&c.Goal, "goal", "", "the objective, as `TEXT` that every brief carries")
-	flags.Var(&c.Pins, "pin", "a rule, as `TEXT` that every brief carries (repeatable)")
-	flags.Var(oneOf(&c.PTY, "auto", "always", "never"), "pty", "`WHEN` the agent gets a terminal of its own: auto, always or never")
-	flags.BoolVar(&c.Unattended, "unattended", c.Unattended, "nobody is there to answer, and the run outlives its terminal")
+	flags.StringVar(&c.Name, "name", "", "give the run a `NAME` to use in other commands")
+	flags.StringVar(&c.Goal, "goal", "", "set the objective to `TEXT`; every brief repeats it")
+	flags.Var(&c.Pins, "pin", "add the rule `TEXT` to every brief (repeatable)")
+	flags.Var(oneOf(&c.PTY, "auto", "always", "never"), "pty", "run the agent in its own pseudo-terminal; `WHEN` is auto, always or never")
+	flags.BoolVar(&c.Unattended, "unattended", c.Unattended, "assume that nobody will answer questions, and keep running if the terminal closes")
 	flags.BoolVarP(&c.Detach, "detach", "d", c.Detach, "start unattended in the background, and print the run's id")
-	flags.BoolVar(&c.Continue, "continue", false, "resume the run of this --name or worktree if it is unfinished, else start one")
-	flags.Var(&c.Allow, "allow", "approve `ACTION[:TARGET]` through every reset (repeatable)")
-	flags.Var(&c.Forbid, "forbid", "deny `ACTION[:TARGET]` from the first turn (repeatable)")
+	flags.BoolVar(&c.Continue, "continue", false, "resume the unfinished run with this --name or in this worktree, or else start a new run")
+	flags.Var(&c.Allow, "allow", "approve `ACTION[:TARGET]` for the whole run (repeatable)")
+	flags.Var(&c.Forbid, "forbid", "deny `ACTION[:TARGET]` for the whole run (repeatable)")
 	flags.Var(&c.Protect, "protect", "keep the agent from changing the paths that match `GLOB` (repeatable)")
 	flags.Var(oneOf(&c.Guard, GuardOn, GuardStrict, GuardOff), "guard",
-		"`MODE` of the approval guard: on, strict (only explicit approvals count) or off")
-	flags.Var(oneOf(&c.Gate, GateOn, GateStrict, GateReport, GateOff), "gate", "`MODE` of the completion gate: on, strict, report or off")
-	flags.StringVar(&c.Verify, "verify", c.Verify, "a `COMMAND` that must pass before the agent may stop")
-	flags.Var(&c.VerifyTimeout, "verify-timeout", "end that command after `DURATION`")
+		"set the approval guard to `MODE`: on, strict (only explicit approvals count) or off")
+	flags.Var(oneOf(&c.Gate, GateOn, GateStrict, GateReport, GateOff), "gate",
+		"check the work when the agent says that it is done; `MODE` is on, strict, report or off")
+	flags.StringVar(&c.Verify, "verify", c.Verify, "require `COMMAND` to pass before the agent may finish")
+	flags.Var(&c.VerifyTimeout, "verify-timeout", "stop the --verify command after `DURATION`")
 	flags.Var(oneOf(&c.Restart, RestartAuto, RestartOnFailure, RestartNever), "restart",
-		"`WHEN` to restart the agent: on-failure, never, or auto (on-failure for one that can be resumed)")
+		"set the restart `POLICY`: on-failure, never, or auto (on-failure if the agent can be resumed)")
 	flags.Var(&c.MaxRestarts, "max-restarts", "give up after `N` restarts without progress")
-	flags.Var(&c.MaxWait, "max-wait", "wait no longer than `DURATION` for a usage limit or an outage")
-	flags.Func("stall", "step in after `DURATION` without progress; 0 for never (default 30m when unattended)", func(value string) error {
+	flags.Var(&c.MaxWait, "max-wait", "wait at most `DURATION` for a usage limit or an outage to end")
+	flags.Func("stall", "interrupt or restart the agent after `DURATION` without progress; 0 disables this (default 30m when unattended)", func(value string) error {
 		c.Stall = new(Duration)
 		return c.Stall.Set(value)
 	})
-	flags.Var(&c.DialogWait, "dialog-wait", "decline a dialog that has blocked an unattended run for `DURATION`; 0 for never")
+	flags.Var(&c.DialogWait, "dialog-wait", "decline a dialog that has blocked an unattended run for `DURATION`; 0 disables this")
 	flags.StringVar(&c.Until, "until", c.Until, "keep the agent going until `COMMAND` passes")
 	flags.BoolVar(&c.Fresh, "fresh", c.Fresh,
-		"give each round a new session with only the brief, and move to one before the context is full")
-	flags.Var((*Path)(&c.Tasks), "tasks", "work through the Markdown checklist in `FILE`, one task a session")
-	flags.BoolVar(&c.KeepGoing, "keep-going", c.KeepGoing, "put a blocked or failing task aside, and try the next")
-	flags.BoolVar(&c.Review, "review", c.Review, "end with a fresh session that reviews the diff")
+		"start a new session, with only the brief, for each round and whenever the context is nearly full")
+	flags.Var((*Path)(&c.Tasks), "tasks", "work through the Markdown checklist in `FILE`, one session per task")
+	flags.BoolVar(&c.KeepGoing, "keep-going", c.KeepGoing, "with --tasks, skip a blocked or failing task and try the next one")
+	flags.BoolVar(&c.Review, "review", c.Review, "when the work is done, have a new session review the diff")
 	flags.Var(&c.MaxRounds, "max-rounds", "end the run after `N` rounds of --until")
 	flags.Var(&c.Timeout, "timeout", "end the run after `DURATION`")
-	flags.Var(&c.MaxTokens, "max-tokens", "end the run once the model has spent `N` tokens, as in 500k or 2m")
-	flags.Var(&c.Checkpoints, "checkpoints", "`MODE` of the saved copies of uncommitted work: on or off")
-	flags.BoolVar(&c.Reap, "reap", c.Reap, "at the end, also end what the agent left running")
-	flags.Var(&c.Notify, "notify", "tell of the run through a `COMMAND`, a webhook's URL or \"terminal\" (repeatable)")
+	flags.Var(&c.MaxTokens, "max-tokens", "end the run once the model has used `N` tokens, such as 500k or 2m")
+	flags.Var(&c.Checkpoints, "checkpoints", "save copies of uncommitted work for reanchor restore; `MODE` is on or off")
+	flags.BoolVar(&c.Reap, "reap", c.Reap, "when the run ends, stop the processes that the agent left running")
+	flags.Var(&c.Notify, "notify", "send notifications to `TARGET`: a command, a webhook URL or \"terminal\" (repeatable)")
 	return flags
 }
 
@@ -131,7 +132,7 @@ func (n *Count) Set(s string) error {
 	inRange := value >= 0 && value <= maxCount          // false for NaN
 	ambiguous := scale == 1 && strings.Contains(s, ".") // 200.000 may mean 200,000
 	if err != nil || !inRange || ambiguous {
-		return errors.New("give a whole number, as in 5, 200000, 500k or 1.5m")
+		return errors.New("give a whole number, such as 5, 200000, 500k or 1.5m")
 	}
 	*n = Count(value + 0.5)
 	return nil

@@ -205,7 +205,7 @@ func (h Hider) Output(output string) string {
 	isCited := map[string]bool{}
 	for i, line := range lines {
 		if path, isDiff := strings.CutPrefix(line, "+++ b/"); isDiff && h.Hides(path) {
-			return "(not shown: it holds a diff of " + path + ", which is secret or excluded)"
+			return "(not shown: it contains a diff of " + path + ", which is secret or excluded)"
 		}
 		path, _, cites := strings.Cut(line, ":")
 		if !cites || strings.Contains(path, " ") {

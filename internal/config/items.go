@@ -121,7 +121,7 @@ func (d *decoder) fromRoot(pattern string, line int, key string) string {
 		return "/" + below
 	}
 	if path != pattern {
-		what := fmt.Sprintf("has %q, which matches nothing: its patterns start at the project's root, %s", shown(pattern), d.root)
+		what := fmt.Sprintf("has %q, which matches nothing: patterns are relative to the project root, %s", shown(pattern), d.root)
 		d.problems = append(d.problems, problem{line: line, key: key, what: what, isNote: true})
 	}
 	return pattern

@@ -88,15 +88,15 @@ func (c Config) Refusal() error {
 	if c.Unreadable == "" {
 		return nil
 	}
-	return errors.New(c.Unreadable + ". Nothing was started, because what that forbids or protects is not known. " +
-		"Mend the file, or move it away, and start again")
+	return errors.New(c.Unreadable + ". Nothing was started, because reanchor cannot tell what the file forbids or protects. " +
+		"Fix or remove the file, and try again")
 }
 
 // IsAboutBadValue tells a warning of Load about a fault in a file from one that is only a note.
-func IsAboutBadValue(warning string) bool { return strings.Contains(warning, untilMended) }
+func IsAboutBadValue(warning string) bool { return strings.Contains(warning, untilFixed) }
 
 const (
-	untilMended    = ". Until that is mended "
+	untilFixed     = ". Until that is fixed, "
 	needsTrustNote = " can run a command or loosen the guard, and is ignored until you read the file and run `reanchor trust`"
 )
 
@@ -164,5 +164,5 @@ func (c *Config) takePrecautions(p problem, path string, trusted bool) (warning 
 	if len(results) == 0 {
 		return warning
 	}
-	return warning + untilMended + strings.Join(results, ", and ")
+	return warning + untilFixed + strings.Join(results, ", and ")
 }

@@ -13,7 +13,7 @@ import (
 
 func TestABadValueSpoilsOnlyItsOwnKey(t *testing.T) {
 	for bad, message := range map[string]string{
-		"stall: 30":                          `line 2: stall cannot be "30"; give a length of time with its unit, as in 30s, 30m or 30h`,
+		"stall: 30":                          `line 2: stall cannot be "30"; give a duration with a unit, such as 30s, 30m or 30h`,
 		"stall: [1h]":                        "line 2: stall cannot be read; give one value",
 		"stall 2h":                           "line 2: stall needs a colon and a space",
 		"\tstall: 2h":                        "line 2: stall is not valid YAML",

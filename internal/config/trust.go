@@ -49,7 +49,7 @@ func Trust(path string) (string, error) {
 		return "", err
 	}
 	if UserDir() == "" {
-		return "", errors.New("there is no home directory to keep the trust in; set XDG_CONFIG_HOME")
+		return "", errors.New("cannot record the file as trusted, because there is no home directory; set XDG_CONFIG_HOME")
 	}
 	record := trustRecord(path)
 	if err := os.MkdirAll(filepath.Dir(record), 0o700); err != nil {

@@ -61,7 +61,7 @@ func (p *parser) expand(node *yaml.Node, depth int) (_ *yaml.Node, failure *prob
 	}
 	p.spent += valueCost + len(node.Value)
 	if p.spent > maxExpanded {
-		return nil, &problem{line: line, what: fmt.Sprintf("is larger than the limit of %d KB with its aliases written out", maxExpanded>>10)}
+		return nil, &problem{line: line, what: fmt.Sprintf("is larger than the limit of %d KB once its aliases are expanded", maxExpanded>>10)}
 	}
 	copied := *node
 	copied.Line = line
