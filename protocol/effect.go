@@ -2,22 +2,26 @@ package protocol
 
 // Effect describes an action of a command line, and holds what is needed to tell whether it succeeded.
 type Effect struct {
-	Text string `json:"text,omitempty"` // it begins with a verb, as in "push fix-tax to origin"
+	// Text is a description that begins with a verb, such as "push fix-tax to origin".
+	Text string `json:"text,omitempty"`
 
-	// Position is the place of its command in the line. The later commands before GuardsUntil run only if it succeeds.
-	Position    int `json:"position,omitempty"`
+	// Position is the index of the action's command within the command line.
+	Position int `json:"position,omitempty"`
+	// GuardsUntil is an index in the command line. The commands between Position and this index run only if the action's
+	// command succeeds.
 	GuardsUntil int `json:"guards_until,omitempty"`
-	// Proven is set if the line succeeds only if its command does, and Decisive if the line also fails only if that does not.
-	Proven   bool `json:"proven,omitempty"`
+	// Proven means that if the whole line succeeds, so did this command.
+	Proven bool `json:"proven,omitempty"`
+	// Decisive means that, in addition, the line fails only if this command fails or does not run.
 	Decisive bool `json:"decisive,omitempty"`
 
-	// Prints is what its command prints on success: "commit", "url", or "ref" and the name of a ref.
-	// Unfiltered is set if that is sure to reach the agent.
-	Prints     string `json:"prints,omitempty"`
-	Unfiltered bool   `json:"unfiltered,omitempty"`
+	// Prints is what the command prints when it succeeds: `commit`, `url`, or `ref` followed by the name of a ref.
+	Prints string `json:"prints,omitempty"`
+	// Unfiltered means that no filter can hide that output from the agent.
+	Unfiltered bool `json:"unfiltered,omitempty"`
 
-	// Result is what the output shows: "passed", "failed", or "missing" if it lacks what success prints.
-	// Detail is a commit's hash and subject, a URL, or why a push sent nothing.
+	// Result is what the output shows: `passed`, `failed`, or `missing` if it lacks what a success prints.
 	Result string `json:"result,omitempty"`
+	// Detail is a commit's hash and subject, a URL, or the reason that a push sent nothing.
 	Detail string `json:"detail,omitempty"`
 }

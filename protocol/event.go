@@ -10,199 +10,300 @@ const Version = 1
 
 // Event is one line of a run's journal. Its Kind says which of the other fields are set.
 type Event struct {
-	Version int       `json:"v"`    // the format's version
-	Time    time.Time `json:"time"` // when it was recorded
-	Kind    Kind      `json:"kind"` // decides which other fields are set, and what they mean
-	// Session and Subagent identify the context. Subagent is empty for the main conversation.
-	Session  string `json:"session,omitempty"`
+	// Version is the version of the format.
+	Version int `json:"v"`
+	// Time is when the event was recorded, in UTC.
+	Time time.Time `json:"time"`
+	// Kind is the type of event. It decides which other fields are set, and what they mean.
+	Kind Kind `json:"kind"`
+	// Session is the agent's id for the conversation.
+	Session string `json:"session,omitempty"`
+	// Subagent is the subagent's id. It is empty for the main conversation.
 	Subagent string `json:"subagent,omitempty"`
 
-	ID     string `json:"id,omitempty"` // ties the events of one command, call or task together
+	// ID is the id that the events of one command, tool call or task share.
+	ID string `json:"id,omitempty"`
+	// Parent is the id of a related session, message or call.
 	Parent string `json:"parent,omitempty"`
-	Reason Reason `json:"reason,omitempty"` // one of a fixed set of words
-	Name   string `json:"name,omitempty"`   // a type, a status or a short name
-	Text   string `json:"text,omitempty"`   // free text, with secrets masked
-	Path   string `json:"path,omitempty"`
-	Dir    string `json:"dir,omitempty"`
-	Digest string `json:"digest,omitempty"` // a hash of a file, a message or a tree
-	Exit   *int   `json:"exit,omitempty"`   // an exit status
-	Count  int64  `json:"count,omitempty"`
-	Rerun  string `json:"rerun,omitempty"`  // a command line that runs only a command's checks
-	Result string `json:"result,omitempty"` // what a check's output shows: `passed`, `failed`, or `missing` if its program, path or task was not found
+	// Reason is a word from a fixed set, which qualifies the event.
+	Reason Reason `json:"reason,omitempty"`
+	// Name is a type, a status or a short name.
+	Name string `json:"name,omitempty"`
+	// Text is free text, with secrets masked.
+	Text string `json:"text,omitempty"`
+	// Path is the path of a file.
+	Path string `json:"path,omitempty"`
+	// Dir is the path of a directory.
+	Dir string `json:"dir,omitempty"`
+	// Digest is a hash of a file, a message or the files of a worktree.
+	Digest string `json:"digest,omitempty"`
+	// Exit is an exit status.
+	Exit *int `json:"exit,omitempty"`
+	// Count is a number whose meaning depends on the kind.
+	Count int64 `json:"count,omitempty"`
+	// Rerun is a command line that runs only the checks in a command.
+	Rerun string `json:"rerun,omitempty"`
+	// Result is what a check's output shows: `passed`, `failed`, or `missing` if its program, path or task was not
+	// found.
+	Result string `json:"result,omitempty"`
 
-	Tests *int `json:"tests,omitempty"` // how many tests a check ran, if its runner printed that
+	// Tests is the number of tests that a check ran, if its runner printed that.
+	Tests *int `json:"tests,omitempty"`
 
-	Checkpoint int `json:"checkpoint,omitempty"` // the number of the checkpoint that has the files as they were then
+	// Checkpoint is the number of the checkpoint that holds the files as they were at that moment.
+	Checkpoint int `json:"checkpoint,omitempty"`
 
-	Until  time.Time `json:"until,omitzero"`
-	Tokens Tokens    `json:"tokens,omitzero"`
+	// Until is when a wait or a usage limit ends.
+	Until time.Time `json:"until,omitzero"`
+	// Tokens is the token use of a model request.
+	Tokens Tokens `json:"tokens,omitzero"`
 
-	ReadOnly bool `json:"read_only,omitempty"` // a command only looks, waits or runs checks
+	// ReadOnly means that the command only reads, waits or runs checks.
+	ReadOnly bool `json:"read_only,omitempty"`
 
-	Paths      []string    `json:"paths,omitempty"` // the files that a call names for writing, without symbolic links
-	Steps      []Step      `json:"steps,omitempty"`
-	Effects    []Effect    `json:"effects,omitempty"`
-	Launch     *Launch     `json:"launch,omitempty"`
-	Process    *Process    `json:"process,omitempty"`
+	// Paths is the list of files that a call names for writing, with symbolic links resolved.
+	Paths []string `json:"paths,omitempty"`
+	// Steps is the list of steps that need approval, or that were approved.
+	Steps []Step `json:"steps,omitempty"`
+	// Effects is the list of a command's actions, with their results.
+	Effects []Effect `json:"effects,omitempty"`
+	// Launch is the launch that began.
+	Launch *Launch `json:"launch,omitempty"`
+	// Process is the process that the event is about.
+	Process *Process `json:"process,omitempty"`
+	// Repository is the state of the repository.
 	Repository *Repository `json:"repository,omitempty"`
-	Judgement  *Judgement  `json:"judgement,omitempty"`
+	// Judgement is the summary of a launch that has ended.
+	Judgement *Judgement `json:"judgement,omitempty"`
 
-	Settings json.RawMessage `json:"settings,omitempty"` // those of a repository that hold, deny or withhold more
+	// Settings is the part of a repository's configuration that adds restrictions.
+	Settings json.RawMessage `json:"settings,omitempty"`
 }
 
 // Kind says what an event records. Readers skip the kinds that they do not know.
 type Kind string
 
-// What the supervisor records.
+// The launch and its processes.
 const (
-	Launched     Kind = "launched"      // reanchor was started, as Launch describes
-	AgentStarted Kind = "agent_started" // Process is the agent
-	HostStarted  Kind = "host_started"  // Process is the host
-	AgentExited  Kind = "agent_exited"  // Exit is the agent's status, or 128+n for signal n
-	Ended        Kind = "ended"         // the launch ended with status Exit; if reanchor ended it, Reason and Text say why
-	Warned       Kind = "warned"        // Text describes a fault in reanchor that did not stop the agent; Reason is HooksOff if it works without our hooks
+	// Launched means that reanchor was started. Launch has the details.
+	Launched Kind = "launched"
+	// AgentStarted means that the agent was started, as Process.
+	AgentStarted Kind = "agent_started"
+	// HostStarted means that the host was started, as Process.
+	HostStarted Kind = "host_started"
+	// AgentExited means that the agent exited. Exit is its status, or 128+n for signal n.
+	AgentExited Kind = "agent_exited"
+	// Ended means that the launch ended with the status Exit. If reanchor ended it, Reason and Text say why.
+	Ended Kind = "ended"
+	// Warned means that reanchor had a fault that did not stop the agent. Text describes it. Reason is HooksOff if the
+	// agent is running without reanchor's hooks.
+	Warned Kind = "warned"
 )
 
-// What happens to a context.
+// Sessions, subagents and resets.
 const (
-	// SessionStarted is a session that began in Dir. Path is its transcript, Parent the session that
-	// it was forked from, and Process runs its hooks.
+	// SessionStarted means that a session began in Dir. Path is its transcript, Parent is the session that it was forked
+	// from, and Process runs its hooks.
 	SessionStarted Kind = "session_started"
-	// SessionMoved carries the conversation of the session Parent on in another process, Process, with no loss
-	// of context. Path is its transcript there.
+	// SessionMoved means that the session Parent continues in another Process, with no loss of context. Path is its new
+	// transcript.
 	SessionMoved Kind = "session_moved"
-	// SessionSeen has the session ID that a profile found. The events of a profile have no Session.
-	SessionSeen     Kind = "session_seen"
-	Compacting      Kind = "compacting"       // a compaction is about to start
-	Summarized      Kind = "summarized"       // the conversation begins with a summary; Digest is its hash and ID its message, if known
-	SummaryWritten  Kind = "summary_written"  // Text lists the paths, names and numbers in the summary of the compaction under way
-	Reset           Kind = "reset"            // the context was reset for Reason; a brief is now pending
-	Briefed         Kind = "briefed"          // a brief of Count bytes with checksum ID was delivered; Path has its uncut text
-	SubagentStarted Kind = "subagent_started" // Name is its type, Text its task; repeated if the task becomes known later
-	SubagentEnded   Kind = "subagent_ended"   // the Subagent has finished
-	TurnEnded       Kind = "turn_ended"       // Text is the agent's last message; Count background tasks are still running; with Reason Blocked, Name says why
-	TranscriptRead  Kind = "transcript_read"  // Path has been read up to byte Count
-	HistoryFound    Kind = "history_found"    // Path is the database that has the session, for an agent without a transcript file
-	Trimmed         Kind = "trimmed"          // the agent has cut older tool results out of the context, without a reset
-	// WindowFound says that the agent is set to compact at Count tokens, with the models that have Name in theirs.
-	// With Reason Cleared that setting is gone. With Reason Compaction the agent has just compacted by itself at Count.
-	// With Reason Capped its model allows no more than Count.
+	// SessionSeen means that a profile found the session's id, which is in ID. Events that come from a profile have no
+	// Session.
+	SessionSeen Kind = "session_seen"
+	// Compacting means that a compaction is about to start.
+	Compacting Kind = "compacting"
+	// Summarized means that the conversation now begins with a summary. Digest is the summary's hash, and ID is its
+	// message id if that is known.
+	Summarized Kind = "summarized"
+	// SummaryWritten means that the agent wrote the summary for a compaction. Text lists the paths, names and numbers in
+	// it.
+	SummaryWritten Kind = "summary_written"
+	// Reset means that the context was reset, so a brief is due. Reason says how.
+	Reset Kind = "reset"
+	// Briefed means that a brief was delivered. Count is its size in bytes, ID is its checksum, and Path is the file
+	// with its uncut text.
+	Briefed Kind = "briefed"
+	// SubagentStarted means that a subagent started. Name is its type and Text is its task. The event is repeated if the
+	// task becomes known later.
+	SubagentStarted Kind = "subagent_started"
+	// SubagentEnded means that a subagent finished.
+	SubagentEnded Kind = "subagent_ended"
+	// TurnEnded means that the agent stopped. Text is its last message, and Count is the number of background tasks
+	// still running. If Reason is Blocked, Name says why.
+	TurnEnded Kind = "turn_ended"
+	// TranscriptRead means that reanchor has read the transcript Path up to byte Count.
+	TranscriptRead Kind = "transcript_read"
+	// HistoryFound means that the session is stored in the database Path, because the agent has no transcript file.
+	HistoryFound Kind = "history_found"
+	// Trimmed means that the agent dropped older tool results from its context, without a reset.
+	Trimmed Kind = "trimmed"
+	// WindowFound means that reanchor learned the size at which the agent compacts, which is Count tokens. Without a
+	// Reason, that is a setting for the models whose name contains Name. Reason is Cleared if that setting was removed,
+	// Compaction if the agent has just compacted at that size, and Capped if the model allows no more.
 	WindowFound Kind = "window_found"
 )
 
-// What is said to the agent.
+// Prompts, questions and goals.
 const (
-	// Prompted is a submitted prompt in Text. Reason is Machine when no person wrote it.
+	// Prompted means that the prompt Text was submitted. Reason is Machine if no person wrote it.
 	Prompted Kind = "prompted"
-	// Transcribed is a prompt as the transcript shows it later: the same Text, with Reason Machine
-	// when no person wrote it. Parent is its position in the conversation. A second prompt with the
-	// same Parent rewinds the first and all that followed. Without Text it only marks such a rewind.
+	// Transcribed means that the prompt Text appeared in the transcript. Reason is Machine if no person wrote it, and
+	// Parent is its position in the conversation. A second event with the same Parent means that the conversation was
+	// rewound to that position, and it may have no Text.
 	Transcribed Kind = "transcribed"
-	// Answered is what the person chose or typed in a dialog, in Text. Name is the question. If Reason is
-	// Dialog or Refused, the dialog asked for a permission, and Name is the command if that is known. Parent is the
-	// tool call, if only the transcript showed the answer.
-	Answered  Kind = "answered"
-	Said      Kind = "said"       // Text is a message of the agent's that no turn_ended has, and that the person replied to
-	Assigned  Kind = "assigned"   // Text is a message from the lead of the team that the agent works in
-	Withdrawn Kind = "withdrawn"  // the queued prompt Text was taken back
-	Scheduled Kind = "scheduled"  // the agent arranged to be sent Text later
-	Asked     Kind = "asked"      // the agent asked in a dialog, or at a stop that an input delayed; Text has the questions and their options
-	Planned   Kind = "planned"    // the person approved the plan Text
-	GoalSet   Kind = "goal_set"   // Text is the new goal
-	GoalEnded Kind = "goal_ended" // Reason is Met, Impossible or Cleared
-	// PlanCarried means that the person approved the plan Text, and chose to have it carried out in the session that follows.
+	// Answered means that the user answered the question Name in a dialog, with Text. If Reason is Dialog or Refused,
+	// the dialog asked for a permission, and Name is the command if that is known. Parent is the tool call, if only the
+	// transcript showed the answer.
+	Answered Kind = "answered"
+	// Said means that the user replied to the agent's message Text, which no TurnEnded event contains.
+	Said Kind = "said"
+	// Assigned means that the lead of the agent's team sent it the message Text.
+	Assigned Kind = "assigned"
+	// Withdrawn means that the user took back the queued prompt Text.
+	Withdrawn Kind = "withdrawn"
+	// Scheduled means that the agent arranged to be sent Text later.
+	Scheduled Kind = "scheduled"
+	// Asked means that the agent asked a question in a dialog, or at a stop that a waiting message delayed. Text has the
+	// questions and their options.
+	Asked Kind = "asked"
+	// Planned means that the user approved the plan Text.
+	Planned Kind = "planned"
+	// GoalSet means that Text became the goal.
+	GoalSet Kind = "goal_set"
+	// GoalEnded means that the goal ended. Reason is Met, Impossible or Cleared.
+	GoalEnded Kind = "goal_ended"
+	// PlanCarried means that the user approved the plan Text, and chose to have a new session carry it out.
 	PlanCarried Kind = "plan_carried"
 )
 
-// What the agent does.
+// Commands, files and processes.
 const (
-	// CommandStarted starts the command ID: Text, run in Dir. Name is the part that identifies a
-	// rerun, Reason is Check, Unproven or Probe, Digest is the tree that a check began on, and Steps
-	// are its actions, which Effects describe. Rerun runs its checks again from the run's directory.
-	// Checkpoint is set if it can discard or overwrite files.
+	// CommandStarted means that the command Text is about to run in Dir. Name is the part of it that stays the same when
+	// it is run again. Reason is Check, Unproven or Probe. Steps and Effects are its actions. For a check, Digest is the
+	// state of the files, and Rerun repeats the check from the run's directory. Checkpoint is set if the command can
+	// discard or overwrite files.
 	CommandStarted Kind = "command_started"
-	// CommandEnded ends the command ID with its output in Text. Exit is missing when it is not known;
-	// a later event with the same ID may supply it. Reason is Background when the command continues
-	// as the task Name, Refused when it never ran, Interrupted when it was cut off. Digest is the
-	// tree that a check ran on. Result is set only if Exit does not show how the checks ended.
-	// Reason is Check or Probe when that is what a nonzero Exit means, if the command began with another Reason.
-	// Effects have the Result and Detail of each of the command's Effects. Checkpoint has the files that a check ran on.
-	CommandEnded    Kind = "command_ended"
-	RepositoryFound Kind = "repository_found" // Repository, and the Digest of its tree
-	FileRead        Kind = "file_read"        // Path, Digest
-	FileEdited      Kind = "file_edited"      // Path; it ends the call ID
-	CallStarted     Kind = "call_started"     // the call ID, which is not a command, may change files; with Reason Background, a process may have been left that cannot be followed
-	CallEnded       Kind = "call_ended"       // the call ID has returned
-	FilesChanged    Kind = "files_changed"    // the dirty files of Repository were found to be the run's own, or with Reason Restored only rewritten by it
-	WorkedIn        Kind = "worked_in"        // a call may change files in the worktree Dir, which is not the session's
-	SkillLoaded     Kind = "skill_loaded"     // Name, Path, Digest
-	ProcessSeen     Kind = "process_seen"     // Process
-	ProcessEnded    Kind = "process_ended"    // Process, and Exit when it is known
-	ServiceStarted  Kind = "service_started"  // outside the process tree: Name is its type, ID its name, Text the command
-	ServiceStopped  Kind = "service_stopped"  // Name, ID
+	// CommandEnded means that the command ID ended, with the output Text. If Exit is missing, a later event with the
+	// same ID may supply it. Reason is Background if the command continues as the task Name, Refused if it never ran,
+	// and Interrupted if it was cut off. Reason is Check or Probe if that turned out to be the meaning of its failure.
+	// Result is set only if Exit does not show how its checks ended. Effects has the result of each action. Digest and
+	// Checkpoint identify the files that a check ran on.
+	CommandEnded Kind = "command_ended"
+	// RepositoryFound means that the run entered Repository. Digest is the state of its files.
+	RepositoryFound Kind = "repository_found"
+	// FileRead means that the agent read the file Path, whose hash is Digest.
+	FileRead Kind = "file_read"
+	// FileEdited means that the agent edited the file Path. This ends the call ID.
+	FileEdited Kind = "file_edited"
+	// CallStarted means that a tool call that may change files began, other than a command. If Reason is Background, a
+	// process that reanchor cannot follow may have been left running.
+	CallStarted Kind = "call_started"
+	// CallEnded means that the call ID returned.
+	CallEnded Kind = "call_ended"
+	// FilesChanged means that the run itself changed the dirty files of Repository. If Reason is Restored, it only
+	// rewrote them as they were.
+	FilesChanged Kind = "files_changed"
+	// WorkedIn means that a call may change files in another worktree, Dir.
+	WorkedIn Kind = "worked_in"
+	// SkillLoaded means that the agent loaded the skill Name from Path. Digest is the file's hash.
+	SkillLoaded Kind = "skill_loaded"
+	// ProcessSeen means that reanchor found a Process that the agent started.
+	ProcessSeen Kind = "process_seen"
+	// ProcessEnded means that Process ended. Exit is set if it is known.
+	ProcessEnded Kind = "process_ended"
+	// ServiceStarted means that the command Text started something outside the process tree, such as a container. Name
+	// is its type, and ID is its name.
+	ServiceStarted Kind = "service_started"
+	// ServiceStopped means that the service of type Name with the name ID was stopped.
+	ServiceStopped Kind = "service_stopped"
 )
 
-// What the guard records.
+// Approvals and held actions.
 const (
-	// Approved grants Steps until the next reset. Reason is Chat, Requested, Dialog or Terminal;
-	// Digest is the hash of the message that gave the approval. For Requested, Text is the clause that
-	// asked, and Steps only outline what its words cover, unless Name is "command". Parent is the ID of the Sent
-	// event that it came with, if any; a reset then ends it only once the agent has received that.
+	// Approved means that the user approved Steps until the next reset. Reason is Chat, Requested, Dialog or Terminal,
+	// and Digest is the hash of the user's message. For Requested, Text has the words that asked for it, and Steps is
+	// only an outline of them unless Name is `command`. If the approval came with a Sent event, Parent is that event's
+	// ID, and resets do not end the approval until the agent has received it.
 	Approved Kind = "approved"
-	Revoked  Kind = "revoked" // Steps
-	// Held is the tool call ID, with the command Text, that was stopped because of its Steps. Reason is
-	// Forbidden, or Dialog when the person was asked. Name is `destructive` if the command discards
-	// or deletes anything; Effects then describe it, Count is how many files with uncommitted work it would
-	// destroy, and Paths has the first of them.
+	// Revoked means that the user withdrew the approval of Steps.
+	Revoked Kind = "revoked"
+	// Held means that the guard stopped the call ID, with the command Text, because of its Steps. Reason is Forbidden,
+	// or Dialog if the user was asked. Name is `destructive` if the command discards or deletes something. In that case
+	// Effects describes it, Count is the number of files with uncommitted work that it would destroy, and Paths lists
+	// the first of them.
 	Held Kind = "held"
-	// Protected puts the paths that match Path under the person's sentence Text, now that a reset has followed
-	// it. Digest is the hash of its message, and is empty for a pin that was Sent. Without Text it comes from a SettingsFound.
+	// Protected means that the paths matching Path became protected. Text is the user's sentence, and Digest is the hash
+	// of its message, which is empty for a pin from `reanchor say`. Without Text, the rule comes from a SettingsFound
+	// event.
 	Protected Kind = "protected"
-	// SettingsFound has the Settings of the repository Dir, which is not the launch's, as they were when the agent first
-	// worked in it. They last until the next Launched.
+	// SettingsFound means that the agent began to work in another repository, Dir. That repository's Settings apply
+	// until the next Launched event.
 	SettingsFound Kind = "settings_found"
-	// Damaged is never written. It stands for a line that cannot be read, which may have been a reset.
+	// Damaged means that a line of the journal cannot be read. It may have been a reset. This event is never stored, and
+	// its time is the zero time, in the year 1.
 	Damaged Kind = "damaged"
 )
 
-// What happens to a turn. TurnBegan, TurnEnded and a Briefed between turns have the Repository and its Digest.
+// Turns and the gate. TurnBegan, TurnEnded and a Briefed between turns also have Repository, with the state of its
+// files in Digest.
 const (
-	TurnBegan       Kind = "turn_began"       // the agent started work on a prompt
-	ToolUsed        Kind = "tool_used"        // the first tool call of a turn, or after a reset
-	TurnInterrupted Kind = "turn_interrupted" // by the person
-	DiffSeen        Kind = "diff_seen"        // the agent ran a command that shows the diff, or got all of it in a brief
-	Verified        Kind = "verified"         // reanchor ran the command Name on the tree Digest for Count milliseconds: Exit, and its failure in Text or its Checkpoint
-	SentBack        Kind = "sent_back"        // the agent was not allowed to stop; Text gives the causes, and Paths the protected files to put back
-	FindingsShown   Kind = "findings_shown"   // Digest lists the findings that the gate does not raise again, separated by spaces
-	// Incomplete is a stop that was allowed although work is unfinished: Text is the handoff, Digest the tree.
+	// TurnBegan means that the agent started work on a prompt.
+	TurnBegan Kind = "turn_began"
+	// ToolUsed means that the agent made its first tool call of the turn, or since a reset.
+	ToolUsed Kind = "tool_used"
+	// TurnInterrupted means that the user interrupted the turn.
+	TurnInterrupted Kind = "turn_interrupted"
+	// DiffSeen means that the agent saw the diff, in a command's output or in a brief.
+	DiffSeen Kind = "diff_seen"
+	// Verified means that reanchor ran the command Name, which took Count milliseconds and returned Exit. Digest is the
+	// state of the files. Text is the output of a failure, and Checkpoint holds the files after a pass.
+	Verified Kind = "verified"
+	// SentBack means that the gate did not let the agent stop. Text gives the causes, and Paths lists the protected
+	// files to restore.
+	SentBack Kind = "sent_back"
+	// FindingsShown means that the gate reported findings that it will not raise again. Digest lists their hashes,
+	// separated by spaces.
+	FindingsShown Kind = "findings_shown"
+	// Incomplete means that the gate let the agent stop with unfinished work. Text says what remains, and Digest is the
+	// state of the files.
 	Incomplete Kind = "incomplete"
 )
 
-// What the agent is told between briefs.
+// Messages from reanchor to the agent.
 const (
-	Posted    Kind = "posted"    // the message Text was queued, for the next hook that can deliver it
-	Delivered Kind = "delivered" // Count messages were delivered, up to the one numbered ID; without ID, the oldest ones
+	// Posted means that the message Text was queued for the next hook that can deliver it. If Reason is Terminal, a
+	// reset drops it.
+	Posted Kind = "posted"
+	// Delivered means that Count queued messages were delivered. ID is the number of the last one; without it, they were
+	// the oldest.
+	Delivered Kind = "delivered"
 )
 
-// What the person sends to a run from another terminal.
+// Messages and approvals from another terminal.
 const (
-	// Sent is the person's input ID: the message Text, which is a pin if Reason is Pinned, or else an approval of Steps.
-	// Name is the agent's message that it replies to, if any.
+	// Sent means that the user sent the message Text, or an approval of Steps. Reason is Pinned for a pin. Name is the
+	// agent's message that it replies to, if any.
 	Sent Kind = "sent"
-	// Received means that the agent was given the input ID. With Reason Cleared, it was revoked before that.
+	// Received means that the agent was given the Sent event with this ID. If Reason is Cleared, it was revoked first.
 	Received Kind = "received"
 )
 
-// Pinned marks a Sent message as a rule for the rest of the run.
-const Pinned Reason = "pinned"
+// The type of a Sent message.
+const (
+	// Pinned means that the message is a rule for the rest of the run.
+	Pinned Reason = "pinned"
+)
 
 // Reason qualifies an event.
 type Reason string
 
 // What is known about the changes on disk.
 const (
-	EveryCall Reason = "every_call" // of a SessionStarted: the session's hooks report every tool call
-	Restored  Reason = "restored"   // of a FilesChanged: a call wrote someone else's files again as they were
+	// EveryCall means that the session's hooks report every tool call. It is used in a SessionStarted event.
+	EveryCall Reason = "every_call"
+	// Restored means that a call rewrote someone else's files as they were. It is used in a FilesChanged event.
+	Restored Reason = "restored"
 )
 
 // Why a context was reset.
@@ -228,42 +329,60 @@ const (
 
 // What a command's exit status means.
 const (
-	Check    Reason = "check"    // it shows whether the code passes
-	Unproven Reason = "unproven" // nothing: the command ran a check but hid its status, as a pipe does
-	Probe    Reason = "probe"    // it is an answer, as with grep, and never an error
+	// Check means that the status shows whether the code passes.
+	Check Reason = "check"
+	// Unproven means that the command ran a check but hid its status, as a pipe does.
+	Unproven Reason = "unproven"
+	// Probe means that the status is an answer, as with grep, and is never an error.
+	Probe Reason = "probe"
 )
 
 // How a step was approved or stopped.
 const (
-	Chat      Reason = "chat"      // an `approve` line, or a yes right after a hold
-	Requested Reason = "requested" // the person plainly asked for it
-	Dialog    Reason = "dialog"
-	Terminal  Reason = "terminal" // `reanchor approve`
+	// Chat means that the user wrote an `approve` line, or said yes right after a hold.
+	Chat Reason = "chat"
+	// Requested means that the user asked for the step in their own words.
+	Requested Reason = "requested"
+	// Dialog means that the user was asked in a dialog.
+	Dialog Reason = "dialog"
+	// Terminal means that the user ran `reanchor approve`.
+	Terminal Reason = "terminal"
+	// Forbidden means that the `forbid` setting denies the step.
 	Forbidden Reason = "forbidden"
 )
 
 // Launch is one start of reanchor. A run has several when its conversation is resumed.
 type Launch struct {
+	// ID is the launch's id.
 	ID string `json:"id"`
-	// Run is the run that it began in. A launch that resumes an earlier run moves to that one.
-	Run      string   `json:"run,omitempty"`
-	Name     string   `json:"name,omitempty"`
-	Agent    string   `json:"agent,omitempty"`
-	Profile  string   `json:"profile,omitempty"`
-	Command  []string `json:"command"`
-	Dir      string   `json:"dir"`
-	Headless bool     `json:"headless,omitempty"`
-	Worktree string   `json:"worktree,omitempty"`
-	// Plain is set for a session that has installed hooks and no host. Its Starter is the agent.
+	// Run is the run in which the launch began. If the agent resumes an earlier conversation, the launch moves to that
+	// conversation's run.
+	Run string `json:"run,omitempty"`
+	// Name is the value of --name.
+	Name string `json:"name,omitempty"`
+	// Agent is the agent's name, if reanchor has built-in support for it.
+	Agent string `json:"agent,omitempty"`
+	// Profile is the name of the profile in use, if any.
+	Profile string `json:"profile,omitempty"`
+	// Command is the agent's command line.
+	Command []string `json:"command"`
+	// Dir is the working directory.
+	Dir string `json:"dir"`
+	// Headless means that the agent has no interactive screen.
+	Headless bool `json:"headless,omitempty"`
+	// Worktree is the root of the git worktree.
+	Worktree string `json:"worktree,omitempty"`
+	// Plain means that the session uses installed hooks, and has no host. Its Starter is then the agent.
 	Plain bool `json:"plain,omitempty"`
-	// Starter is the process that set the launch up. It stands in for the host until there is one.
+	// Starter is the process that set up the launch.
 	Starter ProcessID `json:"starter,omitzero"`
-	// Goal and Pins are the person's words from --goal and --pin.
-	Goal string   `json:"goal,omitempty"`
+	// Goal is the value of --goal.
+	Goal string `json:"goal,omitempty"`
+	// Pins is the list of pinned rules.
 	Pins []string `json:"pins,omitempty"`
-	// Protected has the paths that the settings and the pins protect.
+	// Protected is the list of paths that the settings and the pins protect.
 	Protected []Protection `json:"protected,omitempty"`
-	// Config is the configuration, frozen so that the agent cannot loosen it.
+	// Config is the configuration as it was at launch. It is stored so that the agent cannot loosen it.
 	Config json.RawMessage `json:"config,omitempty"`
 }
 
@@ -271,38 +390,49 @@ type Launch struct {
 type Protection struct {
 	// Pattern is a glob. It is absolute only for paths outside the launch's worktree.
 	Pattern string `json:"pattern"`
-	// Words are the pin or the sentence that forbids the change. They are empty for a setting.
+	// Words is the pin or the sentence that forbids the change. It is empty if a setting does.
 	Words string `json:"words,omitempty"`
 }
 
 // Repository is a repository at one moment.
 type Repository struct {
-	Root   string   `json:"root"`
-	Branch string   `json:"branch,omitempty"`
-	Head   string   `json:"head,omitempty"`
-	Dirty  []string `json:"dirty,omitempty"`
-	// Marks has a digest of each dirty file's content, in the same order.
+	// Root is the root of the worktree.
+	Root string `json:"root"`
+	// Branch is the current branch.
+	Branch string `json:"branch,omitempty"`
+	// Head is the hash of the current commit.
+	Head string `json:"head,omitempty"`
+	// Dirty is the list of files with uncommitted changes.
+	Dirty []string `json:"dirty,omitempty"`
+	// Marks is a hash of each of those files, in the same order.
 	Marks []string `json:"marks,omitempty"`
-	// Known has a digest of each finding of `reanchor check` that was there before the run.
+	// Known is a hash of each finding of `reanchor check` that existed before the run.
 	Known []string `json:"known,omitempty"`
 }
 
 // ProcessID identifies a process permanently, which a pid cannot, because pids are reused.
 type ProcessID struct {
+	// PID is the process id.
 	PID int `json:"pid"`
-	// Start identifies the boot and the time at which the process began, in the system's own form.
+	// Start is the system's own record of the boot and the time at which the process began.
 	Start string `json:"start"`
 }
 
 // Process describes a process. Fields that the system does not report are empty.
 type Process struct {
 	ProcessID
+	// Parent is the id of the parent process.
 	Parent int `json:"parent,omitempty"`
-	// Ancestor is the nearest process above it that is listed with it, if that is not Parent.
-	Ancestor int       `json:"ancestor,omitempty"`
-	Command  string    `json:"command,omitempty"`
-	Started  time.Time `json:"started,omitzero"`
-	Dir      string    `json:"dir,omitempty"`
-	Terminal string    `json:"terminal,omitempty"`
-	Ports    []int     `json:"ports,omitempty"`
+	// Ancestor is the nearest ancestor that is also listed, if that is not Parent.
+	Ancestor int `json:"ancestor,omitempty"`
+	// Command is the command line.
+	Command string `json:"command,omitempty"`
+	// Started is when the process began.
+	Started time.Time `json:"started,omitzero"`
+	// Dir is its working directory.
+	Dir string `json:"dir,omitempty"`
+	// Terminal is its controlling terminal.
+	Terminal string `json:"terminal,omitempty"`
+	// Ports is the list of ports on which it listens.
+	Ports []int `json:"ports,omitempty"`
 }

@@ -1,35 +1,43 @@
 package protocol
 
-// What is recorded once a launch has ended.
+// The outcome of a launch.
 const (
-	// Judged follows the Ended of the launch ID. Name is the outcome on the files as they were then, Text is the reason
-	// for it, and Judgement has the rest. It has the time of that end, and is missing if reanchor was killed first.
-	// `log --follow` may stop before it.
+	// Judged means that the outcome of the launch ID was recorded, with the time of its Ended event. Name is the
+	// outcome, Text is the reason for it, and Judgement has the details. It is missing if reanchor was killed first, and
+	// `log --follow` may exit before it.
 	Judged Kind = "judged"
 )
 
-// Judgement is what a list of runs shows of one that has ended, so that it needs neither the worktree nor the whole journal.
+// Judgement summarises a run that has ended, so that `reanchor list` needs neither its worktree nor its whole journal.
 type Judgement struct {
-	Request string `json:"request,omitempty"` // the start of what the person asked for
-	Branch  string `json:"branch,omitempty"`
-	// HasQuestions is set if the agent left a question, a blocker or a dialog that nobody had answered.
+	// Request is the beginning of the user's request.
+	Request string `json:"request,omitempty"`
+	// Branch is the branch that the run worked on.
+	Branch string `json:"branch,omitempty"`
+	// HasQuestions means that the agent left an unanswered question, a blocker or a dialog.
 	HasQuestions bool `json:"has_questions,omitempty"`
-	HasLostWork  bool `json:"has_lost_work,omitempty"`
-	// BrokenFiles counts the protected files that the agent changed, and Weakened the changes that weaken a check.
-	BrokenFiles int       `json:"broken_files,omitempty"`
-	Weakened    int       `json:"weakened,omitempty"`
-	Changes     []Changes `json:"changes,omitempty"`
+	// HasLostWork means that uncommitted work vanished and was not restored.
+	HasLostWork bool `json:"has_lost_work,omitempty"`
+	// BrokenFiles is the number of protected files that the agent changed.
+	BrokenFiles int `json:"broken_files,omitempty"`
+	// Weakened is the number of changes that weaken a check.
+	Weakened int `json:"weakened,omitempty"`
+	// Changes is what the run changed in each worktree.
+	Changes []Changes `json:"changes,omitempty"`
 }
 
 // Changes is what a run has changed in one worktree, whether it is committed or not.
 type Changes struct {
+	// Root is the root of the worktree.
 	Root string `json:"root"`
 	// Repo is the git directory that the worktrees of a repository share.
 	Repo string `json:"repo,omitempty"`
-	// Base is the commit that the run began on there.
+	// Base is the commit on which the run began in this worktree.
 	Base string `json:"base,omitempty"`
-	// Files has the paths, from Root, of the first of the FileCount files.
-	Files       []string `json:"files,omitempty"`
-	FileCount   int      `json:"file_count,omitempty"`
-	CommitCount int      `json:"commit_count,omitempty"`
+	// Files is the list of changed files, relative to Root. A long list is cut short.
+	Files []string `json:"files,omitempty"`
+	// FileCount is the total number of changed files.
+	FileCount int `json:"file_count,omitempty"`
+	// CommitCount is the number of commits that the run made.
+	CommitCount int `json:"commit_count,omitempty"`
 }

@@ -1,14 +1,15 @@
 package protocol
 
-// Notes, the agent's to-do list, and a filling context.
+// Notes, the agent's to-do list, and a nearly full context.
 const (
-	// Noted is a note in Text, whose type is Name. Reason is Terminal when the person wrote it.
+	// Noted means that the note Text was written. Name is its type, and Reason is Terminal if the user wrote it.
 	Noted Kind = "noted"
-	// ItemSet adds or changes the item ID of the agent's own to-do list. Name is its status; an empty
-	// Text or Name leaves that as it was.
-	ItemSet      Kind = "item_set"
-	ItemsCleared Kind = "items_cleared" // that list is emptied
-	// Pressed is a response to a context that is filling up: Name is Checkpoint, Suggest or Renew.
+	// ItemSet means that the item ID of the agent's to-do list was added or changed. Name is its status. An empty Text
+	// or Name is unchanged.
+	ItemSet Kind = "item_set"
+	// ItemsCleared means that the agent's to-do list was emptied.
+	ItemsCleared Kind = "items_cleared"
+	// Pressed means that reanchor responded to a nearly full context. Name is Checkpoint, Suggest or Renew.
 	Pressed Kind = "pressed"
 )
 
@@ -37,8 +38,10 @@ const (
 	ItemDeleted    = "deleted"
 )
 
-// The responses to a filling context, besides Renew.
+// The responses to a nearly full context, besides Renew.
 const (
-	Checkpoint = "checkpoint" // the agent is asked to take notes
-	Suggest    = "suggest"    // the person is advised to start a new session
+	// Checkpoint means that the agent was asked to write notes.
+	Checkpoint = "checkpoint"
+	// Suggest means that the user was advised to start a new session.
+	Suggest = "suggest"
 )

@@ -3,4 +3,8 @@
 //
 // This package only prepares a launch: it finds the agent, records the launch, and makes a plan.
 // The host, in internal/host, carries the plan out. CONTRIBUTING.md follows a launch through both.
+//
+// A shim on PATH that calls reanchor is skipped when the agent is looked up, together with any flags in it. A script
+// that hides that call is recognised when it hands the arguments back, so it may add arguments only before the ones
+// that it was given.
 package supervisor

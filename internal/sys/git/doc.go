@@ -4,4 +4,6 @@
 //
 // Every function that takes a context returns when the context ends. Paths are git's raw bytes, so pass them
 // through redact.Line to show them.
+//
+// Under any other filter, a file that was only touched looks modified until the next `git status`.
 package git

@@ -14,9 +14,9 @@ import (
 func Commands(root *cobra.Command) string {
 	root.InitDefaultCompletionCmd()
 	var page strings.Builder
-	page.WriteString("\n## Launch flags\n\nThey go before the agent's name, or after `run` or `resume`.\n")
+	page.WriteString("\n## Launch flags\n\nThese flags go before the agent's name, or after `run` or `resume`.\n")
 	page.WriteString(flagTable(root.Flags(), func(*pflag.Flag) bool { return true }))
-	for _, group := range append(slices.Clone(root.Groups()), &cobra.Group{Title: "Other"}) {
+	for _, group := range root.Groups() {
 		fmt.Fprintf(&page, "\n## %s\n", strings.TrimSuffix(group.Title, ":"))
 		for _, command := range root.Commands() {
 			if command.GroupID == group.ID {

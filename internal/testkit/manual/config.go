@@ -157,7 +157,7 @@ func configReference() string {
 		}
 		keys.add(code(k.path), code(k.flag()), value, defaultValue, k.trust(), meanings[k.path])
 	}
-	values := newTable("value", "is", "for example")
+	values := newTable("value", "meaning", "examples")
 	for _, s := range valueFormats() {
 		values.add(s.name, s.meaning, codeList(s.examples))
 	}
@@ -198,17 +198,17 @@ func valueFormats() []valueFormat {
 		count   = `[0-9][0-9_ ]*|[0-9]{1,3}(,[0-9]{3})+|` + decimal + ` ?[kKmM]`
 	)
 	return []valueFormat{
-		{"duration", "a length of time with its unit, or 0; `m` is a minute, a month 30 days", []string{"90s", "1h30m", "90 min", "2 hours", "7d", "2w", "0"},
+		{"duration", "A length of time with its unit, or 0. `m` means minutes, and a month has 30 days.", []string{"90s", "1h30m", "90 min", "2 hours", "7d", "2w", "0"},
 			schema{Type: []string{"string", "integer"}, Minimum: new(0), Maximum: new(0), Pattern: `^(0|(` + decimal + ` ?` + unit + `,? ?(and )?)+)$`}},
-		{"count", "a whole number", []string{"5", "200_000", "200,000", "500k", "1.5m"},
+		{"count", "A whole number.", []string{"5", "200_000", "200,000", "500k", "1.5m"},
 			schema{Type: []string{"string", "integer"}, Minimum: new(0), Pattern: `^(` + count + `)$`}},
-		{"mark", "a share of the context's window, or above 100 a number of tokens", []string{"70%", "70", "0.7", "150k", "off"},
+		{"mark", "A percentage of `context.window`. A number above 100 is a number of tokens.", []string{"70%", "70", "0.7", "150k", "off"},
 			schema{Type: []string{"string", "number"}, Minimum: new(0), Pattern: `^(off|never|(100|[0-9]{1,2}(\.[0-9]+)?) ?%|0\.[0-9]+|` + count + `)$`}},
-		{"size", "a number of bytes; a KB is 1,024", []string{"4096", "500KB", "1.5MB"},
+		{"size", "A number of bytes. A KB has 1,024.", []string{"4096", "500KB", "1.5MB"},
 			schema{Type: []string{"string", "number"}, Minimum: new(1), Pattern: `^` + decimal + ` ?([kKmMgG](i?[bB])?|[bB])?$`}},
-		{"switch", "on or off", []string{"on", "off", "true", "false"},
+		{"switch", "On or off.", []string{"on", "off", "true", "false"},
 			schema{Type: []string{"string", "boolean"}, Pattern: `^(on|off|yes|no|true|false)$`}},
-		{"scope", "ACTION or ACTION:TARGET", []string{"commit", "push:origin feature/*"},
+		{"scope", "An action, optionally followed by a colon and a target.", []string{"commit", "push:origin feature/*"},
 			schema{Type: []string{"string"}, Pattern: `^((` + strings.Join(actions(), "|") + `)(:.+|, ?|$))+$`}},
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"reanchor/internal/text"
 )
 
 // symbol is a constant or a field of package protocol.
@@ -20,12 +22,15 @@ type symbol struct {
 	name, jsonName, typ, comment string
 }
 
-// meaning returns the comment without the leading name.
+// meaning returns the comment without its opening words, "Name is" or "Name means that". It is empty if the comment
+// does not begin that way.
 func (s symbol) meaning() string {
-	if strings.HasPrefix(s.comment, s.name+" and ") {
-		return s.comment
+	for _, verb := range []string{" is ", " means that, ", " means that "} {
+		if rest, found := strings.CutPrefix(s.comment, s.name+verb); found {
+			return rest
+		}
 	}
-	return strings.TrimPrefix(strings.TrimPrefix(s.comment, s.name+" is "), s.name+" ")
+	return ""
 }
 
 // group is a struct's fields, or the constants of one declaration.
@@ -137,29 +142,45 @@ func jsonType(goType string) string {
 	return fmt.Sprintf("[%s](#%s)", goType, strings.ToLower(goType))
 }
 
+// sentence returns a symbol's meaning as it is shown in a table.
+func (d protocolDocs) sentence(s symbol, near ...group) string {
+	meaning := d.withJSONNames(s.meaning(), near...)
+	if meaning == "" || strings.HasPrefix(meaning, "reanchor") {
+		return meaning
+	}
+	return strings.ToUpper(meaning[:1]) + meaning[1:]
+}
+
 // eventReference lists the kinds, fields and values of events.
 func (d protocolDocs) eventReference() string {
-	kinds, fields := "\n## Kinds\n", "\n## Fields\n"
-	words := newTable("set", "values")
+	kinds, fields, values := "\n## Kinds\n", "\n## Fields\n", "\n## Values\n"
 	for _, g := range d.constants {
-		rows, values := newTable("kind", "meaning and fields"), []string{}
-		for _, s := range g.symbols {
-			meaning := d.withJSONNames(s.meaning())
-			rows.add(code(s.jsonName), meaning)
-			values = append(values, strings.TrimSuffix(code(s.jsonName)+" ("+meaning+")", " ()"))
-		}
 		if g.symbols[0].typ == "Kind" {
-			kinds += "\n" + d.withJSONNames(g.title) + "\n" + rows.String()
+			kinds += d.describeConstants(g, "kind")
 		} else {
-			words.add(d.withJSONNames(strings.ReplaceAll(g.title, "Event.", "")), strings.Join(values, ", "))
+			values += d.describeConstants(g, "value")
 		}
 	}
 	for _, g := range d.structs {
 		rows := newTable("field", "type", "meaning")
 		for _, s := range g.symbols {
-			rows.add(cmp.Or(code(s.jsonName), "the fields of"), jsonType(s.typ), d.withJSONNames(s.meaning(), g))
+			rows.add(cmp.Or(code(s.jsonName), "the fields of"), jsonType(s.typ), d.sentence(s, g))
 		}
 		fields += "\n### " + g.title + "\n" + rows.String()
 	}
-	return kinds + fields + "\n## Values\n" + words.String() + "\n"
+	return kinds + fields + values + "\n"
+}
+
+// describeConstants returns a table of a group's constants, or a plain list if none of them has a comment.
+func (d protocolDocs) describeConstants(g group, head string) string {
+	title := d.withJSONNames(strings.ReplaceAll(g.title, "Event.", ""))
+	if !slices.ContainsFunc(g.symbols, func(s symbol) bool { return s.comment != "" }) {
+		names := text.Map(g.symbols, func(s symbol) string { return s.jsonName })
+		return "\n" + strings.TrimSuffix(title, ".") + ": " + codeList(names) + ".\n"
+	}
+	rows := newTable(head, "meaning")
+	for _, s := range g.symbols {
+		rows.add(code(s.jsonName), d.sentence(s))
+	}
+	return "\n" + title + "\n" + rows.String()
 }

@@ -37,10 +37,11 @@ func TestGeneratedConfiguration(t *testing.T) {
 func TestGeneratedEvents(t *testing.T) {
 	v, err := readProtocolDocs()
 	fixture.Must(t, err)
-	for _, f := range v.constants {
-		for _, constant := range f.symbols {
-			if constant.typ == "Kind" && constant.comment == "" {
-				t.Errorf("protocol.%s needs a comment, which is its entry in docs/reference/events.md", constant.name)
+	for _, g := range slices.Concat(v.constants, v.structs) {
+		for _, s := range g.symbols {
+			isField := s.name != "" && slices.ContainsFunc(v.structs, func(other group) bool { return other.title == g.title })
+			if (isField || s.typ == "Kind" || s.comment != "") && s.meaning() == "" {
+				t.Errorf(`%s: the event reference needs a comment that begins "%[2]s is" or "%[2]s means that"`, g.title, s.name)
 			}
 		}
 	}

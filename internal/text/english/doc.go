@@ -7,4 +7,8 @@
 // pathrules.go finds the paths that a message forbids changing.
 //
 // question.go finds an agent's questions. It errs the other way, because an agent that is told to go on may guess the answer.
+//
+// The reading of questions was measured on 200 model-labelled last messages from the replayed sessions, which were
+// held out from tuning. Of the 65 that asked or offered something it found 63, and one other. Of the 61 that it took
+// to need an answer, 52 did. The rules for paths matched one of those sessions' 1,961 different prompts by accident.
 package english

@@ -4,4 +4,8 @@
 //
 // One failure line is enough for a failure. A pass needs evidence for every check on the line, and filters that would
 // have let a failure through. formats.go lists what each runner prints, and testdata/cases.txt has samples.
+//
+// A pass behind a filter that may rewrite lines, such as sed, is unknown, and a log that a later call reads gives no
+// result. The formats of Maven and Gradle are tested on published logs. Those of minitest, Playwright, nextest,
+// black, pyright, pylint, rubocop and shellcheck are not tested.
 package checkoutput
