@@ -12,15 +12,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 
 // untaggedClone commits the project's files, as they are now, to a repository with no tag or remote.
-func untaggedClone(w *workspace) (dir, commit string) {
-	dir = w.path("the source")
+func untaggedClone(w *workspace, dir string) (commit string) {
 	w.mkdir(dir)
-	for _, name := range []string{"cmd", "internal", "protocol", "recovery", "supervisor", "scripts"} {
+	for _, name := range []string{"cmd", "internal", "packaging", "protocol", "recovery", "supervisor", "scripts"} {
 		w.must(os.CopyFS(filepath.Join(dir, name), os.DirFS(w.projectFile(name))))
 	}
 	for _, name := range []string{"go.mod", "go.sum", "LICENSE", "README.md", ".gitignore", ".goreleaser.yaml"} {
@@ -29,7 +30,7 @@ func untaggedClone(w *workspace) (dir, commit string) {
 	w.git("-C", dir, "init")
 	w.git("-C", dir, "add", ".")
 	w.git("-C", dir, "commit", "-m", "All of it")
-	return dir, strings.TrimSpace(w.git("-C", dir, "rev-parse", "HEAD"))
+	return strings.TrimSpace(w.git("-C", dir, "rev-parse", "HEAD"))
 }
 
 // runBuild runs a command in dir, with the caches of whoever runs the tests and no network.
@@ -43,26 +44,99 @@ func runBuild(w *workspace, dir, name string, args ...string) {
 	}
 }
 
-// checkInstalled does what a new user would, once the source is gone.
-func checkInstalled(w *workspace, installed, source, commit string) {
+// sharedDir returns a directory that the first caller fills, and that lasts until the tests end.
+func sharedDir(w *workspace, name string, fill func(dir string)) string {
 	w.Helper()
-	w.must(os.RemoveAll(source))
+	dir := filepath.Join(filepath.Dir(reanchorPath()), name)
+	lock := flock.New(dir + ".lock")
+	w.must(lock.Lock())
+	defer lock.Close()
+	if !w.exists(dir + ".complete") {
+		w.must(os.RemoveAll(dir))
+		w.mkdir(dir)
+		fill(dir)
+		w.write(dir+".complete", "")
+	}
+	return dir
+}
+
+// release is what `scripts/release --this-machine` built.
+type release struct{ dist, commit, version string }
+
+// builtRelease builds the release once for all tests, and deletes its source.
+func builtRelease(w *workspace) release {
+	w.requireTool("goreleaser")
+	dir := sharedDir(w, "the release", func(dir string) {
+		commit := untaggedClone(w, dir)
+		runBuild(w, dir, "scripts/release", "--this-machine")
+		w.must(os.Rename(filepath.Join(dir, "dist"), dir+".dist"))
+		w.must(os.RemoveAll(dir))
+		w.write(filepath.Join(dir, "commit"), commit)
+		w.must(os.Rename(dir+".dist", filepath.Join(dir, "dist")))
+	})
+	r := release{dist: filepath.Join(dir, "dist"), commit: w.read(filepath.Join(dir, "commit"))}
+	r.version = strings.Split(filepath.Base(w.onlyMatch(r.dist, "*.tar.gz")), "_")[1]
+	return r
+}
+
+// laterRelease packages the same binary as version 9.0.0, to upgrade to.
+func laterRelease(w *workspace) release {
+	r := builtRelease(w)
+	later := release{commit: r.commit, version: "9.0.0"}
+	later.dist = sharedDir(w, "the later release", func(dir string) {
+		archive := w.onlyMatch(r.dist, "*.tar.gz")
+		w.must(os.Link(archive, filepath.Join(dir, strings.Replace(filepath.Base(archive), r.version, later.version, 1))))
+		runBuild(w, w.projectFile("."), "go", "run", "./packaging", dir, later.version)
+	})
+	return later
+}
+
+// checkInstalled does what a new user would.
+func checkInstalled(w *workspace, installed, commit string) {
+	w.Helper()
 	w.expect("the version", w.mustRun(installed, "--version").stdout).has("v0.0.0-", "commit "+commit).lacks("dirty")
 	w.expect("the demo", w.mustRun(installed, "demo").stdout).has(briefHeading, "✓ known")
 }
 
+// checkInstalledHooksOutliveUpgrade runs the agent by itself, with hooks that were installed before an upgrade. They
+// must name the program hook.
+func checkInstalledHooksOutliveUpgrade(w *workspace, installed, hook string, upgrade func()) {
+	w.Helper()
+	w.mustRun("env", "TMPDIR=/nowhere", installed, "install", claude.name, "--yes")
+	w.file("~/.claude/settings.json").has(hook)
+	upgrade()
+	w.model.Play(compaction(), noOp())
+	w.mustSucceed(w.startUnwrapped(claude.headless(goal))())
+	w.briefs(1)[0].has(goal)
+}
+
+func TestReleaseHasAChecksumForEachPackage(t *testing.T) {
+	w := newWorkspace(t)
+	r := builtRelease(w)
+	for _, path := range append(r.npmPackages(w), w.onlyMatch(r.dist, "*.tar.gz")) {
+		w.file(filepath.Join(r.dist, "checksums.txt")).
+			has(fmt.Sprintf("%x  %s\n", sha256.Sum256([]byte(w.read(path))), filepath.Base(path)))
+	}
+}
+
+func TestReleaseRefusesATagThatNpmCannotUse(t *testing.T) {
+	w := newWorkspace(t)
+	w.writeScript("scripts/release", w.read(w.projectFile("scripts/release")))
+	w.commit()
+	for _, tag := range []string{"v1.2", "v1.02.0", "v1.2.0-rc.01", "v1.2.0+build", "v1.2.0_x"} {
+		w.git("tag", tag)
+		w.wantExit(w.run("scripts/release"), 1).has("npm cannot use the tag " + tag)
+		w.git("tag", "--delete", tag)
+	}
+}
+
 func TestReleaseInstallsFromThePackage(t *testing.T) {
 	w := newWorkspace(t)
-	w.requireTool("goreleaser")
-	source, commit := untaggedClone(w)
-	runBuild(w, source, "scripts/release", "--this-machine")
-	dist, root := filepath.Join(source, "dist"), w.path("a new root")
+	r := builtRelease(w)
+	dist, root := r.dist, w.path("a new root")
 	w.mkdir(root)
 
-	archive := w.onlyMatch(dist, "*.tar.gz")
-	w.file(filepath.Join(dist, "checksums.txt")).
-		has(fmt.Sprintf("%x  %s", sha256.Sum256([]byte(w.read(archive))), filepath.Base(archive)))
-	w.mustRun("tar", "-xzf", archive, "-C", root)
+	w.mustRun("tar", "-xzf", w.onlyMatch(dist, "*.tar.gz"), "-C", root)
 	files := []string{"reanchor", "LICENSE", "man/reanchor.1.gz", "man/reanchor-resume.1.gz",
 		"completions/reanchor.bash", "completions/_reanchor", "completions/reanchor.fish"}
 	for _, name := range files {
@@ -90,16 +164,17 @@ func TestReleaseInstallsFromThePackage(t *testing.T) {
 	if strings.Contains(w.read(installed), "md2man") {
 		w.Error("the binary has the man page generator in it")
 	}
-	checkInstalled(w, installed, source, commit)
+	checkInstalled(w, installed, r.commit)
 }
 
 func TestReleaseInstallsFromAGitURL(t *testing.T) {
 	w := newWorkspace(t)
-	origin, commit := untaggedClone(w)
-	clone := w.path("my clone")
+	origin, clone := w.path("the source"), w.path("my clone")
+	commit := untaggedClone(w, origin)
 	w.git("clone", "file://"+origin, clone)
 	runBuild(w, clone, "go", "install", "./cmd/reanchor")
-	checkInstalled(w, w.path("go bin/reanchor"), clone, commit)
+	w.must(os.RemoveAll(clone))
+	checkInstalled(w, w.path("go bin/reanchor"), commit)
 }
 
 // copyBinary copies reanchor to a path with spaces. Its new modification time makes it another build.
