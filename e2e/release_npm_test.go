@@ -13,7 +13,6 @@ import (
 	"testing"
 
 	"reanchor/internal/agent/registry"
-	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
 
@@ -47,18 +46,18 @@ func TestNpmPackageRunsTheDemo(t *testing.T) {
 
 func TestNpmPackageRunsAnAgent(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		launcher, link := npmLauncher(w), w.path("shims/"+w.agent.name)
+		w.mustRun("cp", "-pPR", filepath.Dir(filepath.Dir(npmLauncher(w))), w.path("npm"))
+		launcher, link := w.path("npm/bin/reanchor"), w.path("shims/"+w.agent.name)
 		w.mkdir(filepath.Dir(link))
 		w.must(os.Symlink(launcher, link))
-		// The launcher runs uname, so this counts its starts. The agent may ask uname for something else.
-		w.writeScript("../shims/uname", "#!/bin/sh\n[ \"$1\" != -sm ] || echo launcher >>"+w.path("starts")+"\nexec "+w.requireTool("uname")+" \"$@\"\n")
 		w.prependPath(filepath.Dir(link), filepath.Dir(launcher), agentsDir())
 		origin := w.newRemote()
 		w.model.Play(
-			sh(shell.Join([]string{launcher})+" note decision 'Through the launcher.'"),
-			sh(w.agentCommand()+" note decision 'As the agent is told.'"),
+			sh(launcher+" note decision 'Through the launcher.'"),
+			sh(launcher+" recall launcher >recalled.txt"),
+			// Everything after this works only if hooks do not go through the launcher.
+			sh(w.agentCommand()+" note decision 'As the agent is told.'").Before(func() { w.write(launcher, "#!/bin/sh\nexit 1\n") }),
 			compaction(),
-			sh(shell.Join([]string{launcher})+" recall launcher >recalled.txt"),
 			origin.push("unapproved"),
 		)
 
@@ -72,8 +71,7 @@ func TestNpmPackageRunsAnAgent(t *testing.T) {
 		origin.wantPushes()
 		w.wantEvents(protocol.Held, 1)
 		w.wantRuns(1)
-		// The link, one note and the recall started it, and no hook did.
-		w.file("../starts").equals(strings.Repeat("launcher\n", 3))
+		w.wantExit(w.run(launcher, "--version"), 1)
 	})
 }
 
