@@ -8,7 +8,7 @@
 # This runs in a subshell, so that its variables cannot overwrite any in the agent's environment.
 find_binary() {
 	version=@VERSION@
-	system=$(uname -sm)
+	system=$(uname -sm) || fail 'cannot run uname; check your PATH.'
 	# On a Mac, Rosetta lets Node and this shell disagree about the processor.
 	case $system in
 	'Darwin arm64') packages='reanchor-darwin-arm64 reanchor-darwin-x64' ;;
