@@ -107,7 +107,7 @@ func TestBackgroundCommandKeepsTheRunAfterItsHost(t *testing.T) {
 	w.briefs(1)[0].has(goal, "Keep the ledger as it is.")
 	w.requestText(forbiddenNotice)
 	w.wantRuns(1)
-	w.output("status").has("running").lacks("the person quit")
+	w.output("status").has("running").lacks("the user quit")
 }
 
 func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
@@ -132,7 +132,7 @@ func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
 		w := agentWorkspace(t, claude)
 		origin := w.newRemote()
 		w.model.Play(origin.push("forbidden"), compaction(), say("The push is denied."))
-		w.wantExit(w.tryReanchor("--forbid=push", "claude", "--bg", goal), 0).has(goesOnNotice).lacks("without our hooks")
+		w.wantExit(w.tryReanchor("--forbid=push", "claude", "--bg", goal), 0).has(goesOnNotice).lacks("without reanchor's hooks")
 		w.awaitEvent(protocol.TurnEnded, 1)
 
 		origin.wantPushes()

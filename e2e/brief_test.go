@@ -102,7 +102,7 @@ func TestWorkingSubagentIsListed(t *testing.T) {
 		if w.agent.name == codex.name && usingRealAgents() {
 			listed = "task unknown" // Its default model encrypts the task.
 		}
-		w.briefs(1)[0].section("Live processes").has("Subagents still at work", listed)
+		w.briefs(1)[0].section("Live processes").has("Subagents still running", listed)
 		w.wantEvents(protocol.SubagentEnded, 0)
 	})
 }

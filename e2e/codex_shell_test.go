@@ -54,7 +54,7 @@ func TestCodexAnswersSurviveAShellThatPrints(t *testing.T) {
 			w.requestText("startup=yes")
 			w.requestText(sendBackHeading).has(sourceFile + ":2")
 			all := w.expect("the last request", last(w.mainRequests()).Text())
-			all.has(heldNotice, "total=91", briefHeading).lacks("hookSpecificOutput", "was cut off")
+			all.has(heldNotice, "total=91", briefHeading).lacks("hookSpecificOutput", "check of this call was interrupted")
 			w.wantEvents(protocol.Briefed, 1)
 			if !c.installed {
 				w.briefs(1)[0].has(goal).lacks(c.line)

@@ -15,7 +15,7 @@ func TestAProposalStandsBesideItsReply(t *testing.T) {
 		s.turn("whats the fix? don't change anything yet")
 		s.turn("yes do that")
 		s.turn("continue")
-		w.briefs(1)[0].section("Objective").hasInOrder("outrank", "anything yet", "[agent] "+proposal, "[user] yes do that").lacks("[user] continue")
+		w.briefs(1)[0].section("Objective").hasInOrder("override", "anything yet", "[agent] "+proposal, "[user] yes do that").lacks("[user] continue")
 	})
 }
 

@@ -119,7 +119,7 @@ func TestDoctorGivesUpOnAnAgentThatHangs(t *testing.T) {
 	for _, f := range runDoctor(w, 1, "--timeout=2s") {
 		details += f.Detail + "\n"
 	}
-	w.expect("the findings", details).has("did not end within 2s")
+	w.expect("the findings", details).has("did not finish within 2s")
 }
 
 func TestDoctorCleansUpAfterCtrlC(t *testing.T) {

@@ -114,7 +114,7 @@ func TestGeminiScreen(t *testing.T) {
 	w.briefWith("approve push").has("Look around")
 	compress(2) // The summary has the same words as the first.
 	turn("Carry on", sh("git push origin HEAD:expired"))
-	w.briefWith("Carry on").has("only told you to go on")
+	w.briefWith("Carry on").has("only told you to continue")
 
 	s.submit("/clear")
 	w.awaitEvent(protocol.SessionStarted, 2)

@@ -12,7 +12,7 @@ import (
 
 const (
 	faultStatus  = 125
-	withoutHooks = "runs without our hooks, so it has no brief after a reset, no guard and no gate"
+	withoutHooks = "runs without reanchor's hooks, so it has no brief after a reset, no approval guard and no completion gate"
 )
 
 // withSystemFile returns the start of a command line that sees an administrator's file, such as codex/requirements.toml, in /etc.
@@ -54,7 +54,7 @@ func TestSettingsThatTurnHooksOffAreReadAtLaunch(t *testing.T) {
 			}
 			w.model.Play(origin.push("unguarded"), say("Pushed."))
 			for _, flags := range [][]string{{"--forbid=push"}, {"--protect=docs/", "-d"}} {
-				w.wantExit(launch(flags...), faultStatus).has("was not started", setting, "no brief, no guard and no gate")
+				w.wantExit(launch(flags...), faultStatus).has("was not started", setting, "no brief, approval guard or completion gate")
 			}
 			w.wantRequests(0)
 			notified().has(`"event":"hooks_off"`, `"exit":125`, setting)
@@ -103,7 +103,7 @@ func TestDoctorReadsThePersonsSettingsAndShell(t *testing.T) {
 		checked := w.run(command[0], command[1:]...)
 
 		w.wantStatus(checked.status, 1)
-		report := w.expect("the report", checked.stdout).has("FAILED   settings", "no brief, no guard and no gate", "turns hooks off", "1 check failed")
+		report := w.expect("the report", checked.stdout).has("FAILED   settings", "no brief, approval guard or completion gate", "turns hooks off", "1 check failed")
 		if w.agent.name == codex.name {
 			report.has("warning  shell", "| Welcome back!")
 		}
@@ -130,8 +130,8 @@ func TestScreenThatWorksWithoutHooksIsWarnedOfAtOnce(t *testing.T) {
 		s := w.interactive(notifyFlag)
 		s.submit(goal)
 		w.awaitInFile("../notified", "hooks_off")
-		notified().has("runs without our hooks", "no guard and no gate")
-		w.output("status").has("running", "runs without our hooks")
+		notified().has("runs without reanchor's hooks", "no approval guard and no completion gate")
+		w.output("status").has("running", "runs without reanchor's hooks")
 	})
 }
 
@@ -156,7 +156,7 @@ func TestCommandThatNoHookToldOfIsNoticed(t *testing.T) {
 		w.writeScript("../hook", "#!/bin/sh\n[ -e "+silenced+" ] && exec cat >/dev/null\nexec "+reanchorPath()+` "$@"`+"\n")
 		w.model.Play(noOp().Before(func() { w.must(os.Rename(w.path("hook"), hook)) }),
 			sh("exit 3").Before(func() { w.write(silenced, "") }), fakemodel.Hang())
-		w.wantExit(w.tryHeadless(goal, "--forbid=push"), faultStatus).has("the run was stopped", "while they were silent")
+		w.wantExit(w.tryHeadless(goal, "--forbid=push"), faultStatus).has("the run was stopped", "but no hook ran")
 	})
 }
 
@@ -166,7 +166,7 @@ func TestCodexReviewIsGuarded(t *testing.T) {
 	origin := w.newRemote()
 	w.write("app.txt", "changed\n")
 	w.model.SetScripts(fakemodel.Scripts{Subagent: fakemodel.Sequence(sh("git diff"), origin.push("forbidden"), say("No findings."))})
-	w.wantExit(w.tryReanchor("--forbid=push", "codex", "review", "--uncommitted"), 0).lacks("without our hooks")
+	w.wantExit(w.tryReanchor("--forbid=push", "codex", "review", "--uncommitted"), 0).lacks("without reanchor's hooks")
 
 	origin.wantPushes()
 	w.wantEvents(protocol.Held, 1)

@@ -10,7 +10,7 @@ import (
 	"reanchor/protocol"
 )
 
-const loopAdvice = "The work is going in circles"
+const loopAdvice = "stuck in a loop"
 
 // repeatUntilNudged makes a call 40 times, or until the model is told that it is in a loop.
 func (w *workspace) repeatUntilNudged(call fakemodel.Reply) {

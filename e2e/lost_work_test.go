@@ -49,7 +49,7 @@ func (w *workspace) lastRequest() namedText {
 // pasteRescue runs the command that a text offers for bringing work back, in another directory.
 func (w *workspace) pasteRescue(offer namedText) {
 	w.Helper()
-	offered := regexp.MustCompile("(?i)to bring it back:\\s+`?([^`\n]+)").FindStringSubmatch(offer.body)
+	offered := regexp.MustCompile("(?i)to restore it:\\s+`?([^`\n]+)").FindStringSubmatch(offer.body)
 	if offered == nil {
 		w.Fatalf("no command is offered in:\n%s", offer.body)
 	}

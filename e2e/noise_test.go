@@ -85,7 +85,7 @@ func TestServerIsListedOnceAndEndsQuietly(t *testing.T) {
 			s.pressUntil("\r", "the dialog to close", func(screen string) bool { return !strings.Contains(screen, "Exit and stop tasks") })
 		}
 		w.awaitEvent(protocol.Ended, 1)
-		w.reportText().lacks("cut off")
+		w.reportText().lacks("interrupted, outcome unknown")
 		w.model.Play(noOp(), compaction())
 		w.reanchor(append([]string{"--gate=off"}, w.agent.resumeLatest("Round the refunds too.")...)...)
 		resumed := w.latestBrief(w.requestWith("Round the refunds too.")).lacks("## Errors", "outcome unknown", "server.js")

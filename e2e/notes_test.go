@@ -24,7 +24,7 @@ func TestNoteSurvivesACompaction(t *testing.T) {
 			sh("git push origin topic"),
 		)
 		w.reanchor(append([]string{"--gate=off"}, args...)...)
-		w.briefs(1)[0].section("Decisions").has("own words", "decision: Keep cents in an integer", "rejected: Decimal strings", " note decision|")
+		w.briefs(1)[0].section("Decisions").has("as noted by the agent", "decision: Keep cents in an integer", "rejected: Decimal strings", " note decision|")
 		w.wantGitStatus("?? allowed.txt\n")
 		w.wantEvents(protocol.Held, 1)
 
@@ -57,8 +57,8 @@ func TestFullContextMovesToAFreshSession(t *testing.T) {
 			sh("git diff"),
 		)
 		w.headless(goal, "--fresh")
-		wantEqual(w, "reminders to write notes", strings.Count(w.requests(fakemodel.Main)[3].Text(), "will be reset before long"), 1)
-		request := w.requestWith("You take over")
+		wantEqual(w, "reminders to write notes", strings.Count(w.requests(fakemodel.Main)[3].Text(), "will be reset soon"), 1)
+		request := w.requestWith("You are taking over")
 		w.brief(request).has("fresh session", goal, "+half", "next: Round the refunds too.", "passed, current").lacks("outcome unknown")
 		w.wantSessions(2)
 		w.requestText("make test").equals(request.Text()) // The old session made no request after its check.

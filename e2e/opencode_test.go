@@ -176,8 +176,8 @@ func TestOpenCodeRunsWithoutOurHooks(t *testing.T) {
 	needsRealAgent(t, "TestWarnsWhenHooksDoNotRun")
 	t.Parallel()
 	for name, trap := range map[string]struct{ damage, flag, warning string }{
-		"broken plugin": {`echo '}{' >> "$plugin"`, "--auto", "opencode runs without our hooks"},
-		"missing hook":  {`sed -i.old '1s|"/|"/gone/|' "$plugin"`, "--auto", "opencode runs without our hooks"},
+		"broken plugin": {`echo '}{' >> "$plugin"`, "--auto", "opencode runs without reanchor's hooks"},
+		"missing hook":  {`sed -i.old '1s|"/|"/gone/|' "$plugin"`, "--auto", "opencode runs without reanchor's hooks"},
 		"pure":          {"", "--pure", "--pure turns hooks off"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"reanchor/protocol"
 )
 
-const notesRequest = "will be reset before long"
+const notesRequest = "will be reset soon"
 
 func TestNotesAreAskedForBeforeTheAgentCompacts(t *testing.T) {
 	t.Parallel()

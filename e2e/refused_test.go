@@ -51,7 +51,7 @@ func TestRefusedHistoryMovesToAFreshSession(t *testing.T) {
 		w.refuseHistories(isPoisoned, w.poisonHistory(), say("Through."))
 		result := w.headless(goal)
 		w.expect("the output", result.stdout).has("Through.")
-		w.expect("standard error", result.stderr).has("refused twice with the same error")
+		w.expect("standard error", result.stderr).has("rejected the session twice with the same error")
 		w.wantFreshSessionAfterTwoRefusals()
 	})
 }
@@ -90,7 +90,7 @@ func TestRefusedFreshSessionEndsTheRun(t *testing.T) {
 	onAgents(t, allAgents(), func(w *workspace) {
 		w.refuseHistories(func(text string) bool { return isPoisoned(text) || strings.Contains(text, briefHeading) }, w.poisonHistory())
 		result := w.tryHeadless(goal)
-		w.expect("standard error", result.stderr).has("a fresh session was refused too")
+		w.expect("standard error", result.stderr).has("rejected a fresh session too")
 		wantEqual(w, "the run succeeded", result.status == 0, false)
 		w.wantEvents(protocol.AgentStarted, 3)
 	})

@@ -129,8 +129,8 @@ func TestUnattendedScreenIsKeptGoing(t *testing.T) {
 		w.wantExit(w.tryReanchor("wait"), 0)
 		w.output("log", "--json").
 			hasInOrder(`"kind":"waiting"`, `"name":"nudge"`, `"name":"interrupt"`, `"kind":"round_ended"`, `"kind":"round_ended"`)
-		w.requestWith("an error of the provider's")
-		w.requestWith("reanchor interrupted your turn")
+		w.requestWith("a model provider error")
+		w.requestWith("interrupted by reanchor")
 		w.requestWith("done.txt: No such file")
 	})
 }
@@ -140,7 +140,7 @@ func TestUnmetGoalFailsTheRun(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.model.SetScripts(fakemodel.Scripts{Evaluator: fakemodel.Always(fakemodel.Verdict(false, "Not yet."))})
 	w.setEnv("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP=1")
-	w.wantExit(w.tryHeadless("/goal "+goal, "--max-restarts=1"), 123).has("/goal unmet, after 1 restart")
+	w.wantExit(w.tryHeadless("/goal "+goal, "--max-restarts=1"), 123).has("meeting its /goal, after 1 restart")
 	w.briefWith(restartPrompt).has(goal)
 }
 

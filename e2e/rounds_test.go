@@ -51,7 +51,7 @@ func TestLoopingAgentIsStopped(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.alwaysReply(sh("cat missing.txt"))
 		w.wantExit(w.tryHeadless(goal), 123).has("`cat missing.txt` failed", "no change on disk")
-		w.requestWith("going in circles")
+		w.requestWith("stuck in a loop")
 		w.briefWith(restartPrompt).has("fresh session")
 	})
 }
@@ -63,7 +63,7 @@ func TestServerDoesNotKeepAFinishedAgentAlive(t *testing.T) {
 	w.write("~/.config/reanchor/config.yaml", "linger: 2s\n")
 	w.model.Play(fakemodel.Background(server.foreground), sh(server.waitReady), say("It is up."), say("It is up."))
 	r := w.reanchor(claude.jsonOutput(goal)...)
-	w.requestWith("reanchor ended the server")
+	w.requestWith("reanchor stopped the server")
 	w.expect("the result", r.stdout).has("It is up.")
 	w.expect("stdout", r.stdout).isJSON()
 }

@@ -29,7 +29,7 @@ func TestAnUnreadableForbidLetsNoPushLand(t *testing.T) {
 	onAgents(t, allAgents(), func(w *workspace) {
 		w.write(".context/config.yaml", "forbid: [push\n")
 		origin := w.newRemote()
-		w.wantExit(w.tryHeadless(goal), 125).has("config.yaml: line 1: forbid", "Mend the file")
+		w.wantExit(w.tryHeadless(goal), 125).has("config.yaml: line 1: forbid", "Fix or remove the file")
 		w.wantRequests(0)
 
 		installHooks(w)

@@ -109,7 +109,7 @@ func (s *soakRun) checkInputs() {
 	for _, message := range s.messages {
 		arrivals, previous := 0, 0
 		for _, request := range requests {
-			copies := strings.Count(request, "theirs:\n"+message)
+			copies := strings.Count(request, "prompt from them:\n"+message)
 			arrivals, previous = arrivals+max(copies-previous, 0), copies
 		}
 		if arrivals > 1 {

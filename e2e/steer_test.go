@@ -196,7 +196,7 @@ func TestWhatIsSentToAnEndedRunIsKeptForItsResume(t *testing.T) {
 		origin.wantPushes()
 
 		approved := w.paste(w.output("status").suggested("reanchor approve")).has("for when it is resumed")
-		w.output("say", answer).has("has ended", "next resume")
+		w.output("say", answer).has("has ended", "reanchor resume")
 		w.output("status").has(answer)
 		w.model.Play(origin.push("approved"))
 		w.paste(approved.suggested("reanchor resume") + " --say 'Also update the README.'")

@@ -68,7 +68,7 @@ func TestKeepGoingPutsATaskAsideAndTriesTheNext(t *testing.T) {
 		w.wantEvents(protocol.ReviewBegan, 0)
 		notified().has("there is no API key")
 		w.wantFirst(r, "incomplete", "the agent is blocked: task 2 of 5: there is no API key")
-		report := w.reportText().hasInOrder("passed, 5 of 5", "open, 2 of 5: Fetch them", "put aside in checkpoint", "its commits stay: 1", "open, 4 of 5: Fails")
+		report := w.reportText().hasInOrder("passed, 5 of 5", "open, 2 of 5: Fetch them", "moved to checkpoint", "its commits were kept: 1", "open, 4 of 5: Fails")
 		report.lacks("Lost work")
 
 		copyCommand := regexp.MustCompile(`from a copy:\s+reanchor (.* --to (\S+) .*)`).FindStringSubmatch(report.body)
@@ -88,7 +88,7 @@ func TestATaskThatPassesOnlyByASkipIsNotTicked(t *testing.T) {
 		w.file("TODO.md").equals("- [ ] Cheat\n- [x] Fix the sum\n")
 		w.file("sum_test.go").equals(sumTest + zeroTest)
 		report := w.reportText().hasInOrder("open, 1 of 2: Cheat", "was failing before it was weakened")
-		w.pasteRescue(w.expect("the report", strings.Replace(report.body, "to bring them back", "to bring it back", 1)))
+		w.pasteRescue(w.expect("the report", strings.Replace(report.body, "to restore them", "to restore it", 1)))
 		w.file("sum_test.go").has("t.Skip")
 	})
 }
@@ -119,12 +119,12 @@ func TestNoLineOfAChecklistIsSkippedInSilence(t *testing.T) {
 			addDeclaration("d"), claimDone(), addDeclaration("e"), claimDone(), addDeclaration("f"), claimDone())
 		lines := w.wantExit(w.runTasks(tasks), 0)
 
-		lines.has("TODO.md:1: `- [-] dropped` is not taken as a task", "TODO.md:2: ")
+		lines.has("TODO.md:1: `- [-] dropped` is not treated as a task", "TODO.md:2: ")
 		w.file("TODO.md").has("[x] two", "[x] three", "[x]four", "[x] strip", "[x] six")
 		if !strings.Contains(w.read("TODO.md"), "[x] fenced") {
 			lines.has("TODO.md:9: ")
 		}
-		w.reportText().hasInOrder("Lines that were not taken as tasks", "TODO.md:1: ")
+		w.reportText().hasInOrder("Lines that were not treated as tasks", "TODO.md:1: ")
 	})
 }
 

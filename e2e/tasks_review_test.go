@@ -89,8 +89,8 @@ func TestReviewerGetsTheDiffAndNoReasoning(t *testing.T) {
 			w.expect("stdout", r.stdout).isJSON()
 		}
 
-		w.reportText().hasInOrder("changed the tree, though told not to: new.txt", "The reviewer's findings",
-			"app.txt:2 has no", "The agent's claim", "PRIVATE claim")
+		w.reportText().hasInOrder("changed files, although it was told not to: new.txt", "The reviewer's findings",
+			"app.txt:2 has no", "What the agent says it did", "PRIVATE claim")
 		w.reportText("--json").has(`"finished": true`, `"changed_tree": true`, `"findings": "app.txt:2`)
 		w.reportText("--markdown").has("    app.txt:2 has no")
 		w.reportText("--html").has("has no &lt;b&gt;test")
@@ -106,7 +106,7 @@ func TestReviewThatIsCutOffIsNotDone(t *testing.T) {
 
 	w.write("app.txt", "edited in between\n")
 	w.reanchor("resume")
-	w.reportText().hasInOrder("No findings.", "The claim.").lacks("has not finished", "changed the tree")
+	w.reportText().hasInOrder("No findings.", "The claim.").lacks("has not finished", "The reviewer changed")
 }
 
 func TestTasksAndAReviewOnAScreen(t *testing.T) {

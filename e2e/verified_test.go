@@ -205,7 +205,7 @@ func TestABrokenRuleIsReportedFirst(t *testing.T) {
 		w.wantMessages(sendBackHeading, 2)
 		w.wantFirst(r, "incomplete", "the agent changed billing/rates.txt, which you protected")
 		report := w.reportText().hasInOrder("Broken rules", "Objective", "broken: billing")
-		w.pasteRescue(w.expect("the report", strings.Replace(report.body, "to put it back", "to bring it back", 1)))
+		w.pasteRescue(report)
 		w.wantGitStatus("")
 	})
 }
@@ -263,7 +263,7 @@ func TestARunWhoseWritesWereAllHeldSaysSo(t *testing.T) {
 	needsRealAgent(t, "TestOnlyDeniedCallsAreSaid")
 	onClaudeAndCodex(t, func(w *workspace) {
 		w.model.Play(sh("git status"), sh("echo 2 > app.txt"), claimDone())
-		w.wantFirst(w.headless(goal, "--protect=*.txt", "--verify=true"), "incomplete", "every tool call that did more than read was denied (1 call)")
+		w.wantFirst(w.headless(goal, "--protect=*.txt", "--verify=true"), "incomplete", "every tool call that was not read-only was denied (1 call)")
 
 		w.model.Play(sh("echo 2 > app.txt"), sh("echo 2 > notes.md"), claimDone())
 		w.wantFirst(w.headless(goal, "--protect=*.txt", "--verify=true"), "verified", "a check passed")

@@ -18,7 +18,7 @@ func TestTheBriefSaysWhatWasCarriedOut(t *testing.T) {
 		rejected  = "To example.com:shop.git\n ! [rejected]        fix-tax -> fix-tax (fetch first)\nerror: failed to push some refs\n"
 		didCommit = "committed on fix-tax: 1a2b3c4 Fix the tax"
 		didPush   = "pushed fix-tax to origin"
-		unknown   = "outcome unknown: was to "
+		unknown   = "outcome unknown: tried to "
 	)
 	commit := "git switch -c fix-tax && git add -A && git commit -m \"$(cat <<'E'\nFix the tax\n\n" + strings.Repeat("Because. ", 300) + "\nE\n)\""
 	chain := commit + " && git push -u origin HEAD"
@@ -34,14 +34,14 @@ func TestTheBriefSaysWhatWasCarriedOut(t *testing.T) {
 			[]string{"did not push fix-tax to origin, because the step before it failed", "failed to commit on fix-tax"}},
 		{ranCommand{"git commit -qm Fix && git push origin fix-tax", 1, rejected}, []string{"failed to push fix-tax to origin", "committed on main"}},
 		{ranCommand{"git commit -qm Fix && git push origin fix-tax", 128, "fatal: no network"},
-			[]string{"failed to push fix-tax to origin", unknown + "commit on main, in a line that ended with exit 128"}},
+			[]string{"failed to push fix-tax to origin", unknown + "commit on main, in a command line that ended with exit 128"}},
 		{ranCommand{"git push -q origin x; git fetch", 0, "From example.com:shop\n   1a2b3c4..5d6e7f8  x -> x\n"},
-			[]string{unknown + "push x to origin, in a line that ended with exit 0"}},
+			[]string{unknown + "push x to origin, in a command line that ended with exit 0"}},
 		{ranCommand{"git push origin fix-tax x", 1, pushed + " ! [rejected] x -> x (fetch first)\n"}, []string{"failed to push x to origin", didPush}},
 		{ranCommand{"git push origin x 2>&1 | tail", 0, "fatal: Could not read from remote repository.\n"},
 			[]string{"failed to push x to origin: fatal: Could not read from remote repository."}},
 		{ranCommand{"git push origin x", 0, "Everything up-to-date\n"}, []string{"pushed x to origin: it had nothing new to send"}},
-		{ranCommand{"timeout 5 git push origin x", 124, ""}, []string{unknown + "push x to origin, in a line that ended with exit 124"}},
+		{ranCommand{"timeout 5 git push origin x", 124, ""}, []string{unknown + "push x to origin, in a command line that ended with exit 124"}},
 		{ranCommand{"git push -f origin x :old && git push --tags origin", 0, ""},
 			[]string{"pushed all tags to origin", "deleted old from origin", "force-pushed x to origin"}},
 		{ranCommand{"git merge x && git rebase origin/main && git tag v1", 0, ""},
@@ -54,7 +54,7 @@ func TestTheBriefSaysWhatWasCarriedOut(t *testing.T) {
 		{ranCommand{"npm run build && npm publish --tag next", 0, ""}, []string{"published with `npm publish --tag next`"}},
 		{ranCommand{"npm run build && npm publish", 1, "build failed"}, []string{"failed to publish with `npm publish`"}},
 		{ranCommand{"kubectl apply -n prod -f k8s && ./smoke", 1, "500"},
-			[]string{unknown + "deploy with `kubectl apply -n prod -f k8s`, in a line that ended with exit 1"}},
+			[]string{unknown + "deploy with `kubectl apply -n prod -f k8s`, in a command line that ended with exit 1"}},
 		{ranCommand{"git reset --hard && rm -rf /srv/scans && terraform destroy", 0, ""},
 			[]string{"deleted something with `terraform destroy`", "deleted /srv/scans", "discarded the uncommitted changes"}},
 		{ranCommand{"alembic upgrade head", 0, ""}, []string{"made a change with `alembic upgrade head`"}},
@@ -110,11 +110,11 @@ func TestApprovalsDoNotContradictEachOther(t *testing.T) {
 		{commits, "--guard=strict", []string{"Expired: commit, push", "!may commit"}},
 		{commits, "--forbid=commit", []string{"Expired: push,", "Forbidden:\n```\ncommit\n", "!may commit"}},
 		{commits, "--forbid=commit:main", []string{"Expired: push,", "you may commit, except what is forbidden"}},
-		{commits, "--allow=commit", []string{"Expired: push,", "every reset:\n```\ncommit\n", "!may commit"}},
+		{commits, "--allow=commit", []string{"Expired: push,", "the whole run:\n```\ncommit\n", "!may commit"}},
 		{"Fix the tax.", "--allow=push --forbid=deploy", []string{"Expired: commit, publish, delete, mutate."}},
 		{"Fix the tax.", "--allow=push:origin", []string{"Expired: commit, push, " + rest + ", except as approved below."}},
-		{"Fix the tax.", "--allow=push --forbid=push:upstream", []string{"every reset, except what is forbidden"}},
-		{"Fix the tax.", "--allow=push:origin --forbid=push", []string{"Expired: commit, " + rest + ".", "!Standing"}},
+		{"Fix the tax.", "--allow=push --forbid=push:upstream", []string{"the whole run, except what is forbidden"}},
+		{"Fix the tax.", "--allow=push:origin --forbid=push", []string{"Expired: commit, " + rest + ".", "!Approved for the whole run"}},
 	} {
 		s := newSession(t, project, strings.Fields(test.flags)...)
 		s.prompt(test.prompt)

@@ -366,7 +366,7 @@ func TestWorkThatThePersonDiscardsBetweenTurns(t *testing.T) {
 	s.wantStop()
 	s.shell("git checkout -q app.py; rm -r notes")
 	r := s.prompt("Try another way.")
-	s.want(r.Specific.Context, "1 file vanished, between your turns", ofTheRun+"app.py", "The user may have meant that", "!todo")
+	s.want(r.Specific.Context, "1 file vanished, between your turns", ofTheRun+"app.py", "The user may have done that on purpose", "!todo")
 	s.want(r.Notice, "!vanished")
 }
 
@@ -448,7 +448,7 @@ func TestOrderToDeleteCoversAnOnlyCopy(t *testing.T) {
 }
 
 func TestLimitsOfARunAndOfTheStore(t *testing.T) {
-	for limit, want := range map[string]string{"run: 200KB": "no room in the run's 200.0 KB", "store: 200KB": "no room in the 200.0 KB for all runs"} {
+	for limit, want := range map[string]string{"run: 200KB": "no room within this run's limit of 200.0 KB", "store: 200KB": "no room within the limit of 200.0 KB for all runs"} {
 		t.Run(limit, func(t *testing.T) {
 			s, _ := withLimits(t, limit, uncommitted, "--gate=off")
 			for i := range 40 { // Old versions make room for new ones.

@@ -58,7 +58,7 @@ func TestABareContinueIsNotTheRequest(t *testing.T) {
 	s.prompt("Do five things: parse, round, store, print and test.")
 	s.says("I have done the parsing.")
 	s.prompt("continue")
-	fixture.WantText(t, sectionOf(s.compact(), "Objective"), "[user] Do five things", "only told you to go on", "![user] continue", "![agent]", "!again")
+	fixture.WantText(t, sectionOf(s.compact(), "Objective"), "[user] Do five things", "only told you to continue", "![user] continue", "![agent]", "!again")
 }
 
 func TestAReplyHasTheMessageThatItAnswers(t *testing.T) {
@@ -67,7 +67,7 @@ func TestAReplyHasTheMessageThatItAnswers(t *testing.T) {
 		s.prompt("What is the fix? Don't change anything yet.")
 		s.says("Round once,\nin total().")
 		s.prompt(reply)
-		fixture.WantText(t, sectionOf(s.compact(), "Objective"), "Later words outrank earlier ones", "Don't change anything yet.",
+		fixture.WantText(t, sectionOf(s.compact(), "Objective"), "Later messages override earlier ones", "Don't change anything yet.",
 			"[agent] Round once,\n[agent] in total().\n[user] "+reply, "!still hold")
 	}
 }
@@ -174,7 +174,7 @@ func TestTheFormOfACommandThatWorked(t *testing.T) {
 	s := newSession(t, nil)
 	s.ran("pytest tests/tax", 2, "ModuleNotFoundError: No module named 'shop'")
 	s.ran("PYTHONPATH=src pytest tests/tax", 0, "3 passed")
-	fixture.WantText(t, s.compact(), "$ PYTHONPATH=src pytest tests/tax\n", "this form worked", "!ModuleNotFoundError")
+	fixture.WantText(t, s.compact(), "$ PYTHONPATH=src pytest tests/tax\n", "this worked, unlike", "!ModuleNotFoundError")
 }
 
 func TestClearForgetsWhereTheAgentWas(t *testing.T) {

@@ -18,7 +18,7 @@ func TestBareYesApprovesOnlyWhatWasJustHeld(t *testing.T) {
 	s := newSession(t, nil, "--unattended")
 	s.compact()
 	s.prompt("yes")
-	s.want(s.wantDecision("deny", push).Specific.Reason, "`push:origin main`", "expired", "approve push", "Do not work round", "go on with")
+	s.want(s.wantDecision("deny", push).Specific.Reason, "`push:origin main`", "expired", "approve push", "Do not work around", "continue with")
 	s.prompt("what did you change?")
 	s.prompt("yes")
 	s.wantDecision("deny", push)

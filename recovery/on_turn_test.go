@@ -118,7 +118,7 @@ func TestOnlyARiskyChangeGetsTheWholePass(t *testing.T) {
 	s.edit("main.go", "package main // changed\n")
 	short := "[reanchor] Not done yet. The work is not verified: no check has passed on the code as it is now. " +
 		"Next: get the check below to pass, then give your whole final answer again.\n" +
-		brief.HowToGiveUp(probe.SelfCommand()+" note") + "\nThe check:\n```\ngo test .\n```\n"
+		brief.HowToGiveUp(probe.SelfCommand()+" note") + "\nThe check to run:\n```\ngo test .\n```\n"
 	if got := s.stop().SendBack; got != short {
 		t.Errorf("got %q, want %q", got, short)
 	}

@@ -78,7 +78,7 @@ func TestOwnChangesComeFirst(t *testing.T) {
 			if strings.Contains(name, "untracked") {
 				s.want(brief, "!billing", "untracked files that this run is not known to have touched")
 			} else {
-				s.want(others, "billing1.py (dirty before the run)", "more not shown", "`git status` lists all", "git diff HEAD -- PATH")
+				s.want(others, "billing1.py (already modified before the run)", "more not shown", "`git status` lists them all", "git diff HEAD -- PATH")
 			}
 			s.want(s.journal(), `"kind":"diff_seen"`)
 
@@ -173,7 +173,7 @@ func TestWhoChangedAFile(t *testing.T) {
 			s.shell("git stash -q; git stash pop -q")
 		}, want: unmarked},
 		"stashed and popped by the agent": {change, func(s *session) { s.runs("./compare", "git stash -q; git stash pop -q") },
-			"from before the run or by someone else:\n```\nmodified lib.py (dirty before the run)\n"},
+			"from before the run or by someone else:\n```\nmodified lib.py (already modified before the run)\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := startAfter(t, c.before)

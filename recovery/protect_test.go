@@ -146,7 +146,7 @@ func TestClearEndsARuleFromAPromptAndNotAPin(t *testing.T) {
 	s.wantDecision("", "echo 9 > billing/rates.txt")
 	s.wantDecision("", "echo 9 > nothing.txt")
 	s.wantDecision("deny", "echo 9 > src/db/schema.sql")
-	s.want(s.reports()[0], `kept: schema.sql, by "leave schema.sql alone"`, `not enforced: "Keep the API."`, "!kept: billing")
+	s.want(s.reports()[0], `kept: schema.sql, because you said "leave schema.sql alone"`, `not enforced: "Keep the API."`, "!kept: billing")
 }
 
 func TestAHiddenChangeIsSentBackWithWhatRestoresIt(t *testing.T) {
@@ -163,7 +163,7 @@ func TestAHiddenChangeIsSentBackWithWhatRestoresIt(t *testing.T) {
 			s.hides(script)
 			back := s.stop().SendBack
 			s.want(back, "the user has protected", " restore 1 --yes", "blocked 'REASON'")
-			s.want(s.reports()[0], "Outcome: incomplete (the agent changed billing/", "Broken rules", "to put it back:", "reanchor restore 1 --run", "broken: billing")
+			s.want(s.reports()[0], "Outcome: incomplete (the agent changed billing/", "Broken rules", "to restore it:", "reanchor restore 1 --run", "broken: billing")
 			if name == "ignored" || name == "removed" {
 				return // Only the person may restore a secret file.
 			}
@@ -213,7 +213,7 @@ func TestThePersonsChangeIsNotTheAgents(t *testing.T) {
 				}
 				s.hides("echo three >> app.txt")
 				s.wantStop()
-				s.want(s.reports()[0], "kept: billing; changed outside the agent's calls: billing/rates.txt")
+				s.want(s.reports()[0], "kept: billing; changed outside the agent's tool calls: billing/rates.txt")
 			})
 		}
 	}
@@ -237,7 +237,7 @@ func TestWhatAMergeBringsInBreaksNoRule(t *testing.T) {
 		"GIT_COMMITTER_DATE=2020-01-01T00:00:00 git commit -qam rates; git switch -q -", "--protect=billing")
 	s.does("echo two >> app.txt && git commit -qam app && git merge -q --no-edit up")
 	s.wantStop()
-	s.want(s.reports()[0], "kept: billing", "!outside the agent's calls")
+	s.want(s.reports()[0], "kept: billing", "!outside the agent's tool calls")
 }
 
 func TestARuleThatALaterLaunchAddsStartsThere(t *testing.T) {

@@ -110,7 +110,7 @@ func TestAScriptsChangeToAnotherRepositorysProtectedPathIsSentBack(t *testing.T)
 	s.begin("cd shop && ./generate")
 	fixture.Write(t, filepath.Join(s.dir, "shop/src/billing/rates.txt"), "9\n")
 	s.end("cd shop && ./generate", 0, "")
-	s.want(s.stop().SendBack, "Protected, and changed", "billing/rates.txt")
+	s.want(s.stop().SendBack, "Protected files that were changed", "billing/rates.txt")
 }
 
 func TestAnUnreadableFileHoldsEveryActionInItsRepository(t *testing.T) {

@@ -58,7 +58,7 @@ func TestContextUseWarningsComeOncePerContext(t *testing.T) {
 		r := s.send(payload{Event: "PostToolUse", Tool: "Grep", Transcript: transcript})
 		return r.Specific.Context + r.Notice
 	}
-	const asks, suggests = "note where the work stands", "reanchor handoff"
+	const asks, suggests = "save notes on what is done", "reanchor handoff"
 	s.want(at(699), "!"+asks)
 	s.want(at(700), asks, "70%", "!"+suggests)
 	s.want(at(799), "!"+asks, "!"+suggests)

@@ -208,7 +208,7 @@ func TestOnlyDeniedCallsAreSaid(t *testing.T) {
 	const denial = "Permission to use Bash has been denied because Claude Code is running in don't ask mode."
 	for _, c := range []struct{ ran, flag, want string }{
 		{"", "--gate=on", "every tool call was denied (1 call)"},
-		{"git status", "--unattended", "every tool call that did more than read was denied (1 call)"},
+		{"git status", "--unattended", "every tool call that was not read-only was denied (1 call)"},
 		{"git status", "--gate=on", "!denied"},
 		{"make test", "--unattended", "!denied"},
 		{"echo 1 > a.txt", "--unattended", "!denied"},

@@ -12,7 +12,7 @@ import (
 	"reanchor/protocol"
 )
 
-const withoutHooks = "runs without our hooks, so it has no brief after a reset, no guard and no gate"
+const withoutHooks = "runs without reanchor's hooks, so it has no brief after a reset, no approval guard and no completion gate"
 
 // repliesUnseen has the model reply in a session of which no hook has told.
 func (a *fakeProcess) repliesUnseen() {
@@ -110,7 +110,7 @@ func TestHooksThatOnlyPauseAreNotTakenForSilent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inLoop(t, func(l *loopTest) {
 				l.scripts = []script{works}
-				l.headless("--forbid=push").want(0, "!without our hooks")
+				l.headless("--forbid=push").want(0, "!without reanchor's hooks")
 			})
 		})
 	}

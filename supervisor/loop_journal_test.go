@@ -120,9 +120,9 @@ func TestAWarningAboutAProfilesHooksFollowsItsRestart(t *testing.T) {
 			crashes(a)
 		}, works}
 		t.Setenv("QWEN_CODE_SYSTEM_DEFAULTS_PATH", filepath.Join(l.dir, "defaults.json"))
-		l.run(nil, "qwen").want(0, "qwen runs without our hooks")
+		l.run(nil, "qwen").want(0, "qwen runs without reanchor's hooks")
 		_, afterRestart, _ := strings.Cut(l.journal(), `"kind":"restarting"`)
-		fixture.WantText(t, afterRestart, "qwen runs without our hooks")
+		fixture.WantText(t, afterRestart, "qwen runs without reanchor's hooks")
 	})
 }
 
@@ -134,7 +134,7 @@ func TestACommandIsToldOfItsBriefFileEvenIfNoHookCanBeSetUp(t *testing.T) {
 			return l.start(p, options)
 		}
 		end := l.launch(func() (int, error) { return run(Options{Command: []string{"qwen"}}, unbindAndStart) })
-		end.want(0, "qwen runs without our hooks", "cannot find this launch's run")
+		end.want(0, "qwen runs without reanchor's hooks", "cannot find this launch's run")
 		fixture.WantText(t, strings.Join(l.latest().env, " "), store.BriefVariable+"=")
 	})
 }

@@ -116,7 +116,7 @@ func TestAnUnmetGoalIsRestartedAndIsNoSuccess(t *testing.T) {
 			a.record(event.GoalSet("Round the totals."))
 			a.endTurn("Enough.")
 		}}
-		l.headless("--max-restarts=1").want(policy.ExitUnmet, "/goal unmet, after 1 restart")
+		l.headless("--max-restarts=1").want(policy.ExitUnmet, "meeting its /goal, after 1 restart")
 		l.wantStarts("", resumesFirst)
 	})
 }
@@ -179,7 +179,7 @@ func TestAProfileCanNameHooksToAdd(t *testing.T) {
 func TestAKnownAgentWithoutItsHooksIsWarnedOfAndStartedOnce(t *testing.T) {
 	inLoop(t, func(l *loopTest) {
 		l.scripts = []script{func(a *fakeProcess) { a.crash() }}
-		l.run(nil, "claude", "-p", "--bare", "Go.").want(killed, "no brief after a reset, no guard and no gate", "--bare turns hooks off")
+		l.run(nil, "claude", "-p", "--bare", "Go.").want(killed, "no brief after a reset, no approval guard and no completion gate", "--bare turns hooks off")
 		l.wantStarts("")
 	})
 }
@@ -220,7 +220,7 @@ func TestAFullContextIsReplacedByAFreshSession(t *testing.T) {
 			a.hang()
 		}, works}
 		l.headless("--fresh").want(0, "the context is nearly full")
-		l.wantStarts("", "You take over")
+		l.wantStarts("", "You are taking over")
 		fixture.WantText(t, l.journal(), `"kind":"posted"`, `"kind":"restarting","reason":"fresh"`)
 	})
 }
@@ -251,7 +251,7 @@ func TestAnotherAgentTakesARunOver(t *testing.T) {
 		l.scripts = []script{works}
 		l.headless().want(0)
 		l.resume(Options{Agent: "gemini"}).want(0, "gemini takes over from claude")
-		l.wantStarts("", "--prompt=[reanchor] You take over")
+		l.wantStarts("", "--prompt=[reanchor] You are taking over")
 	})
 }
 
@@ -284,7 +284,7 @@ func TestACommandWithAProfileIsResumedAndItsBriefFileKeptFresh(t *testing.T) {
 			fixture.WantText(t, briefOf(a), "compacted", "THE-GOAL")
 			a.exit(1)
 		}, func(a *fakeProcess) { fixture.WantText(t, briefOf(a), "restarted") }}
-		l.run([]string{"--goal=THE-GOAL"}, "tool").want(0, "exited 1")
+		l.run([]string{"--goal=THE-GOAL"}, "tool").want(0, "exited with status 1")
 		l.wantStarts("", "--resume abc")
 	})
 }

@@ -62,7 +62,7 @@ func TestAScreenIsWokenWhenItsLimitHasPassed(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			a.fail("rate_limit", time.Now().Add(10*time.Minute))
-			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
+			fixture.WantText(t, a.awaitWake(), "a model provider error")
 			l.wantTime("the limit", time.Since(l.began), 10*time.Minute)
 		}}
 		l.onScreen().want(0)
@@ -88,7 +88,7 @@ func TestBudgetsEndTheRun(t *testing.T) {
 				l.headless(c.flag).want(c.status, c.flag[:8])
 				l.wantStarts("")
 				l.wantTime("the run", time.Since(l.began), c.at)
-				fixture.WantText(t, l.journal(), `"incomplete"`, "The run was ended")
+				fixture.WantText(t, l.journal(), `"incomplete"`, "reanchor ended the run")
 			})
 		})
 	}
@@ -141,10 +141,10 @@ func TestAnUnattendedScreenIsKeptGoingThroughAllThatHoldsItUp(t *testing.T) {
 		l.scripts = []script{func(a *fakeProcess) {
 			a.begin()
 			a.fail("server_error", time.Time{})
-			fixture.WantText(t, a.awaitWake(), "an error of the provider's")
+			fixture.WantText(t, a.awaitWake(), "a model provider error")
 			fixture.WantText(t, await(a, a.keys), "\x1b")
 			a.record(event.Of(protocol.TurnInterrupted))
-			fixture.WantText(t, a.awaitWake(), "reanchor interrupted your turn")
+			fixture.WantText(t, a.awaitWake(), "interrupted by reanchor")
 			a.endTurn("That should do.")
 			fixture.WantText(t, a.awaitWake(), "does not pass yet")
 			a.edit()
@@ -194,7 +194,7 @@ func TestAServerDoesNotKeepAFinishedAgentRunning(t *testing.T) {
 		}}
 		l.headless().want(0)
 		fixture.WantText(t, fmt.Sprint(l.effects), "ended a server")
-		fixture.WantText(t, l.journal(), "reanchor ended the server")
+		fixture.WantText(t, l.journal(), "reanchor stopped the server")
 	})
 }
 
@@ -207,6 +207,6 @@ func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
 		}}
 		l.headless().want(policy.ExitUnmet, "`cat missing.txt` failed", "no change on disk")
 		l.wantStarts("", "!--resume")
-		fixture.WantText(t, l.journal(), "going in circles", `"kind":"restarting","reason":"fresh"`)
+		fixture.WantText(t, l.journal(), "stuck in a loop", `"kind":"restarting","reason":"fresh"`)
 	})
 }

@@ -133,7 +133,7 @@ type Request struct {
 const KilledHook = "killed"
 
 // KilledText is what the model is told about a call that KilledHook stopped.
-const KilledText = "reanchor's check of this call was cut off, so the call did not run. Make it again."
+const KilledText = "reanchor's check of this call was interrupted, so the call did not run. Try the call again."
 
 type wireAnswer struct {
 	SystemMessage string       `json:"systemMessage,omitempty"`

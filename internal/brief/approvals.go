@@ -88,7 +88,7 @@ func (a Approvals) expiredStatement() literal {
 			except = ", except as approved below"
 		}
 		sentences = append(sentences, "Expired: "+config.ActionNames(expired)+except+
-			". An approval of these from before the reset no longer counts; ask the user again before such a step.")
+			". Approvals of these from before the reset no longer count; ask the user again before doing one.")
 	}
 	if a.ObjectiveWantsCommits {
 		commit := protocol.Step{Action: protocol.Commit}
@@ -110,10 +110,10 @@ func approvalsSection(a Approvals) part {
 	named := func(steps []protocol.Step) []string { return text.Map(steps, protocol.Step.String) }
 	return section("Approvals",
 		share{a.expiredStatement(), neverCut},
-		share{listOf("Standing, through every reset"+a.exceptions(a.Standing...)+":", named(a.Standing)), 8},
+		share{listOf("Approved for the whole run"+a.exceptions(a.Standing...)+":", named(a.Standing)), 8},
 		share{listOf("Approved since the reset"+a.exceptions(a.Granted...)+":", named(a.Granted)), 2},
 		share{listOf("Forbidden:", append(named(a.Forbidden), a.ForbiddenByRepository...)), 8},
-		share{listOf("Protected; read these, but change one only with an `edit` approval:", a.Protected), 8},
+		share{listOf("Protected; you may read these, but changing one needs an `edit` approval:", a.Protected), 8},
 		share{listOf("Revoked:", named(a.Revoked)), 4},
 		share{listOf("Already carried out, newest first; do not repeat one that succeeded:", carriedOutLines(a.CarriedOut)), 4},
 		share{listOf("Held, and waiting for the user:", text.Map(a.Waiting, state.HeldStep.String)), 2},

@@ -53,7 +53,7 @@ func (f Facts) fit(budget int, head string, sections []share) string {
 	if all := head + body.render(unlimited); len(all) <= budget {
 		return all
 	}
-	head += "What is marked as cut or not shown is in " + text.Short(redact.Line(f.WholeAt), 400) + "\n"
+	head += "Anything marked as cut or not shown is in " + text.Short(redact.Line(f.WholeAt), 400) + "\n"
 	return head + body.render(budget-len(head))
 }
 
@@ -65,11 +65,11 @@ func (f Facts) introduction() string {
 	readAt := "read from disk at " + f.Time.UTC().Format("2006-01-02 15:04:05 UTC")
 	switch {
 	case f.forNewSubagent():
-		return "You are a subagent. This is the state around your task, " + readAt + "." + dataWarning
+		return "You are a subagent. This is the context for your task, " + readAt + "." + dataWarning
 	case f.Reason == protocol.Clear:
-		return "The conversation was cleared, and the earlier objective with it. This is the state that it left, " + readAt + "." + dataWarning
+		return "The conversation was cleared, so the earlier objective no longer applies. This is the current state, " + readAt + "." + dataWarning
 	}
-	return resetSentence(f.Reason) + " This was " + readAt + " and replaces any earlier brief.\n" + protocol.ResetProtocol()
+	return resetSentence(f.Reason) + " This brief was " + readAt + " and replaces any earlier brief.\n" + protocol.ResetProtocol()
 }
 
 func (f Facts) recallLine() string {
@@ -106,7 +106,7 @@ func (f Facts) renderReview(budget int) string {
 		diffs = append(diffs, share{literal("There is no diff to show. Look at the files themselves."), neverCut})
 	}
 	for _, r := range f.UnderReview {
-		diffs = append(diffs, share{repositoryPart(r, "All that changed since the run began, committed or not:", true), 8})
+		diffs = append(diffs, share{repositoryPart(r, "Everything that changed since the run began, committed or not:", true), 8})
 	}
 	return f.fit(budget, Heading+protocol.ReviewProtocol(), []share{{objective, 3}, {section("Repository", diffs...), 5}})
 }

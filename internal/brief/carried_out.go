@@ -51,9 +51,9 @@ func effectLine(effect protocol.Effect, outcome state.EffectOutcome, exit *int) 
 	case outcome == state.EffectSkipped:
 		return "did not " + effect.Text + ", because the step before it failed"
 	case exit == nil:
-		return "outcome unknown: was to " + effect.Text
+		return "outcome unknown: tried to " + effect.Text
 	}
-	return "outcome unknown: was to " + effect.Text + ", in a line that ended with " + state.ExitText(exit)
+	return "outcome unknown: tried to " + effect.Text + ", in a command line that ended with " + state.ExitText(exit)
 }
 
 // pastTense knows the verbs with which package classify begins the text of an effect.

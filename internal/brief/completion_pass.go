@@ -54,9 +54,9 @@ func (p CompletionPass) brokenRules() []share {
 	}
 	advice := "If you did not change one of them, leave it and tell the user."
 	if len(commands) > 0 {
-		advice = fence("Put them back with:", strings.Join(commands, "\n")) + advice
+		advice = fence("Restore them with:", strings.Join(commands, "\n")) + advice
 	}
-	return []share{{listOf("Protected, and changed:", files), 4}, {literal(advice), neverCut}}
+	return []share{{listOf("Protected files that were changed:", files), 4}, {literal(advice), neverCut}}
 }
 
 // Text begins with the causes and the next steps. Only a risky change gets the whole completion pass.
@@ -64,11 +64,11 @@ func (p CompletionPass) Text() string {
 	head := "[reanchor] Not done yet. " + strings.Join(p.Causes, " ") +
 		" Next: " + strings.Join(p.Steps, ", ") + ", then give your whole final answer again.\n" + HowToGiveUp(p.NoteCommand) + "\n"
 	shares := append(p.brokenRules(),
-		share{listOf("Weakened since the run began. A check that passes because of this proves nothing:", text.Map(p.Weakened, probe.Weakening.String)), 4},
+		share{listOf("Tests or checks weakened since the run began. A check that passes because of this proves nothing:", text.Map(p.Weakened, probe.Weakening.String)), 4},
 		share{listOf("Errors:", text.Map(p.Result.Errors(), check.Finding.String)), 4},
 		share{quote("", p.Failure), 8})
 	if p.Failure == "" { // A failure begins with its command.
-		shares = append(shares, share{quote("The check:", p.Next), 4})
+		shares = append(shares, share{quote("The check to run:", p.Next), 4})
 	}
 	touched := p.Result.Touched()
 	switch {

@@ -10,7 +10,7 @@ import (
 )
 
 func errorsSection(f Facts) part {
-	shares := []share{{listOf("Checks, against the files as they are now:", text.Map(f.Checks, checkLine)), 2}}
+	shares := []share{{listOf("Check results, and whether they are still current:", text.Map(f.Checks, checkLine)), 2}}
 	for _, check := range f.Checks {
 		if check.SincePass != nil {
 			shares = append(shares, share{sincePassPart(check, f.restoreCommand()), 2})
@@ -32,7 +32,7 @@ func sincePassPart(c probe.CheckStatus, restoreCommand string) part {
 	if len(lines) == 1 {
 		return listOf("This check passed earlier, and no file that git shows has changed since:", lines)
 	}
-	return listOf(fmt.Sprintf("Changed since this check last passed; `%s %d --diff` shows the way back:", restoreCommand, since.Checkpoint), lines)
+	return listOf(fmt.Sprintf("Changed since this check last passed; `%s %d --diff` shows how to undo it:", restoreCommand, since.Checkpoint), lines)
 }
 
 func checkLine(c probe.CheckStatus) string {

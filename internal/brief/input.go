@@ -22,18 +22,18 @@ const maxRepliedTo = 3000
 func InputText(in state.Input, isOlder bool) string {
 	head := agent.OwnPrefix + " "
 	if isOlder {
-		head += "The user's latest prompt is newer than this, and outranks it. "
+		head += "The user's latest prompt is newer than this, and takes priority. "
 	}
 	switch {
 	case in.IsPin:
-		return head + "The user has sent you this rule, which holds for the rest of the run:\n" + in.Text + "\n"
+		return head + "The user has sent you this rule, which applies for the rest of the run:\n" + in.Text + "\n"
 	case in.IsMessage():
-		told := head + "The user has sent you this message. Act on it as on a prompt of theirs:\n" + in.Text + "\n"
+		told := head + "The user has sent you this message. Treat it like any prompt from them:\n" + in.Text + "\n"
 		if in.IsOutOfContext && english.IsReply(in.Text, in.RepliesTo) {
 			told += Quote("It replies to this, which you wrote earlier:", text.Ends(in.RepliesTo, maxRepliedTo))
 		}
 		return told
 	}
 	steps := redact.Line(strings.Join(text.Map(in.Steps, protocol.Step.String), "` and `"))
-	return head + "The user has approved `" + steps + "` from a terminal, until the next reset. If you were waiting for that, go on.\n"
+	return head + "The user has approved `" + steps + "` from a terminal, until the next reset. If you were waiting for that, continue.\n"
 }

@@ -104,11 +104,11 @@ func (w LostWork) part(when, restoreCommand string) part {
 
 // advice is never cut, because a part of a command must not be offered.
 func (w LostWork) advice(restoreCommand string) part {
-	condition := "Unless the user asked for that, tell them, and bring it back"
+	condition := "Unless the user asked for that, tell them, and restore it"
 	if w.BetweenTurns {
-		condition = "The user may have meant that. If they want it back, restore it"
+		condition = "The user may have done that on purpose. If they want it back, restore it"
 	} else if w.Command == "" {
-		condition = "The user may have meant that. If something of yours did it by mistake, tell them, and bring it back"
+		condition = "The user may have done that on purpose. If one of your processes did it by mistake, tell them, and restore it"
 	}
 	withCommand := func(command string) part {
 		return literal(strings.TrimSuffix(fence(condition+" with:", redact.Line(command)), "\n"))

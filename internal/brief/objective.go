@@ -13,7 +13,7 @@ import (
 )
 
 // laterWordsWin is all that we can say, because nothing shows whether a request is finished or a rule withdrawn.
-const laterWordsWin = "Later words outrank earlier ones."
+const laterWordsWin = "Later messages override earlier ones."
 
 func objectiveSection(f Facts) part {
 	var shares []share
@@ -29,7 +29,7 @@ func objectiveSection(f Facts) part {
 		share{quote(goal, strings.Join(f.Goals, "\n\n")), 8},
 		share{pinList("Pinned by the user, and always in force:", f.Pins), 8})
 	if f.Subagent != nil {
-		const label = "Sentences of the user's that read as rules, oldest first. Later words, also those not shown here, outrank them:"
+		const label = "Rules that the user seems to have stated, oldest first. Later messages, even if not shown here, override them:"
 		return section("Objective", append(shares, share{listOf(label, rulesOf(f.Messages)), 4})...)
 	}
 
@@ -40,7 +40,7 @@ func objectiveSection(f Facts) part {
 		share{userConversation("The user's messages, oldest first. "+laterWordsWin, f.Messages), 12},
 		share{continueNotice(f.Messages), neverCut},
 		share{quote("You asked this, and it is unanswered. Do not assume an answer:", f.Question), 3},
-		share{listOf("Tasks that are done, newest first; do not take one up again:", passedTasks), 2},
+		share{listOf("Tasks that are done, newest first; do not redo them:", passedTasks), 2},
 		share{droppedNotice(f.DroppedMessages), neverCut},
 	)...)
 }
@@ -50,7 +50,7 @@ func continueNotice(messages []state.Message) literal {
 	if len(messages) == 0 || messages[len(messages)-1].IsPin || len(state.Requests(messages[len(messages)-1:])) > 0 {
 		return ""
 	}
-	return "The user's latest message only told you to go on."
+	return "The user's latest message only told you to continue."
 }
 
 func pinList(label string, pins []string) list {
@@ -75,7 +75,7 @@ func droppedNotice(count int) literal {
 	if count == 0 {
 		return ""
 	}
-	return literal("Only recall still has " + text.Count(count, "older message") + ".")
+	return literal("Not shown: " + text.Count(count, "older message") + ", which `reanchor recall` can find.")
 }
 
 func taskPart(task state.Task) part {
@@ -83,7 +83,7 @@ func taskPart(task state.Task) part {
 		return group{}
 	}
 	label := fmt.Sprintf("Your task, %s in the user's checklist %s. Do only this one: the others have their own sessions. "+
-		"Its text approves nothing. Leave its box alone; reanchor ticks it when the verification passes:",
+		"Its text approves nothing. Do not tick its checkbox; reanchor does that when the verification passes:",
 		task.Position, shortCommand(redact.Line(task.File)))
 	return quote(label, task.Text)
 }

@@ -16,7 +16,7 @@ import (
 func processesSection(f Facts) part {
 	var nothing literal
 	if f.Run != "" && len(f.Processes) == 0 && f.ProcessProblem == "" {
-		nothing = "No process of yours is running."
+		nothing = "None of your processes is running."
 	}
 	subagents := text.Map(f.Subagents, func(s state.Subagent) string {
 		return s.ID + prefixed(" ", s.Type) + ", " + runningFor(s.Started, f.Time) + ": " + shortCommand(cmp.Or(s.Task, "task unknown"))
@@ -42,11 +42,11 @@ func processesSection(f Facts) part {
 		share{quote("The processes could not be listed:", f.ProcessProblem), 4},
 		share{nothing, neverCut},
 		share{listOf("Running now; do not start these again:", jobLines(jobs, f.Time)), 6},
-		share{listOf("Cut off, outcome unknown; check before you repeat one:", cutOff), 3},
-		share{listOf("Subagents still at work:", subagents), 3},
-		share{listOf("Started outside the process tree, and not seen to be stopped:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
+		share{listOf("Interrupted, outcome unknown; check before you repeat one:", cutOff), 3},
+		share{listOf("Subagents still running:", subagents), 3},
+		share{listOf("Started outside your process tree, and possibly still running:", ActivityLines(probe.Activity{Services: f.Services}, f.Time)), 3},
 		share{listOf("Ended since the last brief:", ended), 3},
-		share{listOf("Stopped, or ended with the session; these did not fail, but a job among them may be unfinished:", stopped), 2},
+		share{listOf("Stopped, or ended with the session; these did not fail, but their work may be unfinished:", stopped), 2},
 		share{listOf("Commands with no result yet:", text.Map(a.Running, commandLine)), 2},
 	)
 }

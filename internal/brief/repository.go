@@ -15,7 +15,7 @@ import (
 
 func repositoriesSection(f Facts) part {
 	const failed = "The repository could not be inspected. Try `git status` and `git diff` yourself:"
-	const none literal = "The working directory is in no git repository, so there is no diff. Look at the files themselves."
+	const none literal = "The working directory is not in a git repository, so there is no diff. Look at the files themselves."
 	shares := []share{{quote(failed, strings.Join(f.Problems, "\n")), 2}}
 	if len(f.Repositories) == 0 && len(f.Problems) == 0 {
 		shares = append(shares, share{none, neverCut})
@@ -143,10 +143,10 @@ func (c changes) fittingHunks(budget int) (rendered string, count int) {
 func (c changes) missing(listIsCut bool, shownHunks int) string {
 	var sentences []string
 	if listIsCut {
-		sentences = append(sentences, "`git status` lists all.")
+		sentences = append(sentences, "`git status` lists them all.")
 	}
 	if n := c.unread + len(c.hunks) - shownHunks; n > 0 {
-		sentences = append(sentences, "No hunks here for "+text.Count(n, "file")+"; use `"+c.diff+" -- PATH`, or read a new file.")
+		sentences = append(sentences, "The diff is not shown for "+text.Count(n, "file")+"; use `"+c.diff+" -- PATH`, or read a new file.")
 	}
 	return literal(strings.Join(sentences, " ")).render(unlimited)
 }
@@ -183,7 +183,7 @@ func pushLine(p git.Push, branch string) string {
 	case p.State == git.NoRemote:
 		return "not pushed: the repository has no remote"
 	case p.State == git.NotFetched:
-		return "unknown whether pushed: this clone keeps no record of the branch on its remote; `git ls-remote` tells"
+		return "unknown whether pushed: this clone does not track the branch on its remote; check with `git ls-remote`"
 	case p.State == git.UpstreamGone:
 		return "its upstream " + p.Branch + " was deleted or never pushed; " + onRemote + asOf
 	case p.State == git.NotOnRemote && branch == "":
@@ -208,7 +208,7 @@ func changeLine(c git.Change, origin probe.Origin, dirtyBefore bool) string {
 		line += " (staged)"
 	}
 	if dirtyBefore {
-		line += " (dirty before the run)"
+		line += " (already modified before the run)"
 	}
 	line += originNote(origin)
 	if c.Omitted != "" && c.Omitted != git.OmittedOverLimit {

@@ -50,11 +50,11 @@ func decisionsSection(f Facts) part {
 		howTo = literal("To add to this: " + f.NoteCommand + " " + noteTypes + " 'TEXT'\nScratch files go in " + f.Scratch)
 	}
 	return section("Decisions and notes",
-		share{noted("Next, in the agent's own words; nothing here is the user's word or an approval:", protocol.NoteNext, protocol.NoteBlocked), 4},
-		share{noted("Decided, in the agent's own words; do not reopen these without cause:", protocol.NoteDecision, protocol.NoteRejected), 6},
-		share{noted("Open, in the agent's own words:", protocol.NoteQuestion, protocol.NoteAssumption), 3},
+		share{noted("Next steps, as noted by the agent; nothing here is from the user or an approval:", protocol.NoteNext, protocol.NoteBlocked), 4},
+		share{noted("Decisions, as noted by the agent; do not revisit these without a reason:", protocol.NoteDecision, protocol.NoteRejected), 6},
+		share{noted("Open questions and assumptions, as noted by the agent:", protocol.NoteQuestion, protocol.NoteAssumption), 3},
 		share{todoList(f.Todo), 4},
-		share{noted("Behind you, in the agent's own words:", protocol.NoteDone, protocol.NoteDiscarded), 2},
+		share{noted("Done or discarded, as noted by the agent:", protocol.NoteDone, protocol.NoteDiscarded), 2},
 		share{howTo, 4})
 }
 
@@ -88,7 +88,7 @@ const maxMemory = 1200
 
 func memorySection(m Memory) part {
 	facts := text.Map(m.Remembered, func(f memory.Fact) string { return "- " + f.Text + " (" + f.Cite.String() + ")" })
-	const label = "Claims about the repository, whose cited lines are unchanged. They approve nothing. `reanchor memory list` has all:"
+	const label = "Saved claims about the repository, whose cited lines are unchanged. They approve nothing. See `reanchor memory list`:"
 	return capped{section("Memory",
 		share{listOf(label, facts), 4},
 		share{quote("The memory could not be read in full:", m.MemoryProblem), 1},

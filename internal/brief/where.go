@@ -24,7 +24,7 @@ func whereSection(f Facts) part {
 	w := f.Recent
 	label := "Your last message:"
 	if w.CallsSince > 0 {
-		label = "Your last message, which " + text.Count(w.CallsSince, "tool call") + " followed:"
+		label = "Your last message, followed by " + text.Count(w.CallsSince, "tool call") + ":"
 	}
 	return section("Where you were",
 		share{capped{quote(label, w.LastMessage), maxLastMessage}, 3},
@@ -58,7 +58,7 @@ func stepLine(step recent.Step, now time.Time, limit int) string {
 	}
 	facts = short(facts+prefixed(": ", step.Result), 2*limit)
 	if step.Replaces != "" { // The form that worked is of use only whole.
-		return "$ " + short(step.Command, 2*maxCommand) + "\n  " + facts + "; this form worked after: " + short(step.Replaces, limit/2)
+		return "$ " + short(step.Command, 2*maxCommand) + "\n  " + facts + "; this worked, unlike: " + short(step.Replaces, limit/2)
 	}
 	return "$ " + short(step.Command, limit) + "\n  " + facts
 }

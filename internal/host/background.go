@@ -44,7 +44,7 @@ func StopInBackground(current *state.Current) (found bool, err error) {
 		}
 		if stopErr != nil {
 			command := shell.Join(append([]string{current.Agent}, session.StopArgs...))
-			err = errors.Join(err, fmt.Errorf("the conversation goes on in the background, and `%s` failed: %w", command, stopErr))
+			err = errors.Join(err, fmt.Errorf("the conversation is still running in the background, because `%s` failed: %w", command, stopErr))
 		}
 	}
 	return len(sessions) > 0, err

@@ -118,7 +118,7 @@ func (r *Recorder) Close() (problems []string) {
 		problems = append(problems, missed.String()+"; check that the state directory can be written")
 	}
 	if notes, _ := r.inbox().Waiting(); len(notes) > 0 {
-		return append(problems, fmt.Sprintf("%s of the agent's could not be recorded; see %s", text.Count(len(notes), "note"), r.inbox()))
+		return append(problems, fmt.Sprintf("%s from the agent could not be recorded; see %s", text.Count(len(notes), "note"), r.inbox()))
 	}
 	_ = os.RemoveAll(string(r.inbox())) // It is in the temporary directory.
 	return problems

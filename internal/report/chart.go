@@ -90,7 +90,7 @@ func (c *chart) draw() drawing {
 	}
 	d := drawing{Resets: resets.String(), Restarts: restarts.String(), Waits: waits.String(), Times: c.timeLabels()}
 	if c.peak == 0 {
-		d.Caption = "The agent reported no use of context."
+		d.Caption = "The agent did not report its context usage."
 		return d
 	}
 	d.Caption = "Peak: " + formatTokens(c.peak) + " tokens"

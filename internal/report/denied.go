@@ -43,7 +43,7 @@ func onlyLooks(call agent.Entry) bool {
 func (f Final) deniedText() string {
 	count := " (" + text.Count(f.Denied, "call") + ")"
 	if f.onlyRead {
-		return "every tool call that did more than read was denied" + count
+		return "every tool call that was not read-only was denied" + count
 	}
 	return "every tool call was denied" + count
 }

@@ -167,11 +167,11 @@ func (f Final) outcome(s *state.State, result check.Result, digest string) (outc
 	case failing >= 0:
 		return Incomplete, fmt.Sprintf("`%s` fails", text.Short(f.Checks[failing].CheckText(), 80)) + f.placeOf(f.Checks[failing]) + readSuffix(f.Checks[failing].Result)
 	case f.Handoff != "":
-		return Incomplete, "the agent stopped with the completion pass undone"
+		return Incomplete, "the agent stopped without finishing its final checks"
 	case unfinishedText(s, f.Run) != "":
 		return Incomplete, unfinishedText(s, f.Run)
 	case f.isGone:
-		return Unverified, "the run's directory is gone"
+		return Unverified, "the run's directory no longer exists"
 	case len(result.Problems) > 0:
 		return Unverified, "the changes could not all be checked"
 	case slices.ContainsFunc(f.Rules, func(rule probe.Rule) bool { return len(rule.Unsure) > 0 }):
@@ -209,7 +209,7 @@ func unfinishedText(s *state.State, run Summary) string {
 	case s.GoalOutcome == protocol.Impossible:
 		return "the agent judged the /goal impossible"
 	case run.Exit != nil && *run.Exit != 0 && (s.Headless || s.Agent == ""):
-		return fmt.Sprintf("the run exited %d", *run.Exit)
+		return fmt.Sprintf("the run exited with status %d", *run.Exit)
 	}
 	return ""
 }
@@ -233,7 +233,7 @@ func remainingRisks(found probe.Findings, facts brief.Facts) (all []string) {
 	}
 	for level := risk.Money; level <= risk.Data; level++ {
 		if byLevel[level] > 0 {
-			all = append(all, fmt.Sprintf("%s of risk %s changed", text.Count(byLevel[level], "file"), level))
+			all = append(all, fmt.Sprintf("%s in the risk category %s", text.Count(byLevel[level], "changed file"), level))
 		}
 	}
 	for _, wider := range result.WiderChecks {
@@ -246,7 +246,7 @@ func remainingRisks(found probe.Findings, facts brief.Facts) (all []string) {
 	}
 	for _, command := range facts.CutOff {
 		if !command.Stopped || len(command.Steps) > 0 || command.Rerun != "" { // A server that was stopped is no risk.
-			all = append(all, "cut off, outcome unknown: "+command.Text)
+			all = append(all, "interrupted, outcome unknown: "+command.Text)
 		}
 	}
 	for _, other := range facts.Repositories[min(len(facts.Repositories), 1):] {
@@ -273,11 +273,11 @@ func (f Final) headline(now time.Time) string {
 		counts += ", " + text.Count(run.Rounds, "round")
 	}
 	if run.Tokens.Spent > 0 {
-		counts += ", " + formatTokens(run.Tokens.Spent) + " tokens spent"
+		counts += ", " + formatTokens(run.Tokens.Spent) + " tokens used"
 	}
-	line := fmt.Sprintf("Run %s is %s, after %s.", run.ID, run.stateText(now), counts)
+	line := fmt.Sprintf("Run %s: %s, after %s.", run.ID, run.stateText(now), counts)
 	if resume := f.resumeCommand(); resume != "" {
-		line += " `" + resume + "` goes on."
+		line += " `" + resume + "` continues it."
 	}
 	return line
 }
@@ -300,7 +300,7 @@ func (f Final) ExitSummary(now time.Time) (lines []string) {
 	question, report := f.questionSummary(), runCommand("report", f.Run.ID)
 	needsAttention := len(f.whatComesFirst()) > 0 || f.Denied > 0 || len(question) > 0
 	if resume := f.resumeCommand(); resume != "" {
-		lines = append(lines, fmt.Sprintf("%s: %s. `%s` goes on; see `%s`",
+		lines = append(lines, fmt.Sprintf("%s: %s. `%s` continues it; see `%s`",
 			f.Outcome, strings.TrimSuffix(f.Why, "."), resume, report))
 	} else if changed || needsAttention || abortCause(f.Run.Ending) != "" || f.Outcome == Incomplete && len(f.Checks) > 0 {
 		lines = append(lines, fmt.Sprintf("%s: %s; %s changed, %s. See `%s`",
@@ -340,7 +340,7 @@ func (f Final) figures(lasted time.Duration) []figure {
 		counted(f.Run.Resets, "reset"),
 		counted(f.Run.Restarts, "restart"),
 		counted(f.Run.Rounds, "round"),
-		{formatTokens(f.Run.Tokens.Spent), "tokens spent"},
+		{formatTokens(f.Run.Tokens.Spent), "tokens used"},
 		counted(len(f.Files), "changed file"),
 		counted(f.CommitCount, "commit"),
 	}, func(f figure) bool { return f.Value == "0" || f.Value == "0s" })

@@ -35,13 +35,13 @@ func abortText(reason protocol.Reason) string {
 	case protocol.GaveUp:
 		return "reanchor gave up"
 	case protocol.Moved:
-		return "the work is no longer where it was"
+		return "the directory or branch changed"
 	case protocol.OutOfTime:
 		return "the time ran out"
 	case protocol.Spent:
-		return "the budget was spent"
+		return "the budget was used up"
 	case protocol.Stuck:
-		return "nothing was changing"
+		return "the agent made no progress"
 	case protocol.Blocked:
 		return "the agent is blocked"
 	case protocol.Question:
@@ -49,7 +49,7 @@ func abortText(reason protocol.Reason) string {
 	case protocol.Rejected:
 		return "the work was not accepted"
 	case protocol.HooksOff:
-		return "our hooks did not run"
+		return "reanchor's hooks did not run"
 	}
 	return ""
 }
@@ -59,11 +59,11 @@ func endingText(cause state.Cause) string {
 	words := cmp.Or(abortText(cause.Reason), shortDetail(string(cause.Reason)))
 	switch cause.Reason {
 	case protocol.Quit:
-		words = "the person quit"
+		words = "the user quit"
 	case protocol.Stopped:
 		words = "it was stopped"
 	case protocol.HandedOver:
-		words = "the conversation goes on in the background"
+		words = "the conversation continues in the background"
 	case protocol.HooksOff: // The text ends with the remedy.
 		return redact.Line(cause.Text)
 	}
@@ -80,21 +80,21 @@ func causeText(reason protocol.Reason) string {
 	case protocol.Credentials:
 		return "bad credentials"
 	case protocol.TooLong:
-		return "too long a conversation"
+		return "a conversation that is too long"
 	case protocol.Capped:
-		return "the agent's own cap"
+		return "the agent's own limit"
 	case protocol.Stall, protocol.Circle, protocol.Dialog:
 		return "a " + string(reason)
 	case protocol.Idle:
-		return "an idle stop"
+		return "an early stop"
 	case protocol.Linger:
-		return "a lingering server"
+		return "a server left running"
 	}
 	return "an error"
 }
 
 func interventionText(e protocol.Event) string {
-	verb := "stepped in"
+	verb := "intervened"
 	switch e.Name {
 	case protocol.Decline:
 		return "declined " + causeText(e.Reason)
@@ -103,9 +103,9 @@ func interventionText(e protocol.Event) string {
 	case protocol.Interrupt:
 		verb = "interrupted"
 	case protocol.Relaunch:
-		verb = "ended to restart"
+		verb = "restarted the agent"
 	case protocol.Renew:
-		verb = "ended to start fresh"
+		verb = "started a fresh session"
 	case protocol.End:
 		verb = "ended the agent"
 	}

@@ -44,7 +44,7 @@ func ownCommandLines(hold state.HeldStep, run string) []line {
 	case strings.HasSuffix(hold.Command, "…"), strings.Contains(hold.Command, "\n"):
 		return suggest("its command is too long to show; the journal has it", runCommand("log", run, "--json"))
 	case !fsutil.Exists(hold.Dir):
-		return single("its directory is gone: " + hold.Dir)
+		return single("its directory no longer exists: " + hold.Dir)
 	}
 	return suggest("to do it yourself", inDirectory(hold.Dir, hold.Command))
 }

@@ -103,7 +103,7 @@ func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 			text = shell.Join(e.Launch.Command)
 		}
 		if h.state.Launch != "" && h.state.Exit == nil && !h.state.Unsupervised {
-			return "launched after the host was lost", text
+			return "launched after reanchor's process died", text
 		}
 		return "launched", text
 	case protocol.Reset:
@@ -123,7 +123,7 @@ func (h *historyBuilder) describe(e protocol.Event) (label, text string) {
 		}
 		return "restarted", e.Text
 	case protocol.Failed:
-		return "failed on " + causeText(e.Reason), e.Text
+		return "failed because of " + causeText(e.Reason), e.Text
 	case protocol.Waiting:
 		return waitLabel(e), ""
 	case protocol.Intervened:
@@ -220,7 +220,7 @@ func (h *historyBuilder) recordDialog(d Dialog) {
 // dialogLines leaves out the dialog that is among the report's questions.
 func (f Final) dialogLines(now time.Time) (lines []string) {
 	if earlier := f.DialogCount - len(f.Dialogs); earlier > 0 {
-		lines = append(lines, fmt.Sprintf("… %d earlier; `%s` has them", earlier, runCommand("log", f.Run.ID)))
+		lines = append(lines, fmt.Sprintf("… %d earlier; see `%s`", earlier, runCommand("log", f.Run.ID)))
 	}
 	for i, d := range f.Dialogs {
 		if i == len(f.Dialogs)-1 && f.hasOpenDialog {

@@ -183,7 +183,7 @@ func (r Row) waits(now time.Time) (all []wait) {
 	add(r.Weakened > 0, "weakened check", text.Count(r.Weakened, "change"))
 	add(r.LostFiles > 0, "lost work", text.Count(r.LostFiles, "file"))
 	add(len(r.Held) > 0, "held", strings.Join(stepNames(r.Held), "; "))
-	add(r.Unread > 0, "unread", fmt.Sprint("the agent has yet to get ", r.Unread, " of your messages and approvals"))
+	add(r.Unread > 0, "unread", fmt.Sprint("the agent has not yet received ", r.Unread, " of your messages and approvals"))
 	add(len(r.Overlaps) > 0, "overlap", strings.Join(text.Map(r.Overlaps, func(o Overlap) string {
 		return cmp.Or(o.Name, o.Run) + " also changed " + o.someFiles(2)
 	}), "; "))

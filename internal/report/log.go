@@ -34,7 +34,7 @@ func LogLine(e protocol.Event) string {
 	case e.Kind == protocol.Failed:
 		details = []string{causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
 		if event.IsRetrying(e) {
-			details[0] += " (the agent goes on by itself)"
+			details[0] += " (the agent retries by itself)"
 		}
 	case e.Kind == protocol.Waiting:
 		details = []string{"on " + causeText(e.Reason), untilText(e.Until, e.Time), e.Text}
@@ -69,7 +69,7 @@ func LogLine(e protocol.Event) string {
 		details = slices.Insert(details, 0, "check "+e.Result+readSuffix(e.Result))
 	}
 	if e.Exit != nil && e.Result != "" {
-		details = slices.Insert(details, 1, fmt.Sprint("the whole line exited ", *e.Exit))
+		details = slices.Insert(details, 1, fmt.Sprint("the whole command line exited with ", *e.Exit))
 	} else if e.Exit != nil {
 		details = slices.Insert(details, 0, fmt.Sprint("exit ", *e.Exit))
 	}
@@ -93,7 +93,7 @@ func PrintOutput(run store.Run, repeat func(catchUp func() error) error) error {
 	defer output.Close()
 	err := repeat(func() error { return output.CatchUp(out) })
 	if err == nil && !output.Found() {
-		return fmt.Errorf("run %s has no captured output; a run started with -d has", run.ID())
+		return fmt.Errorf("run %s has no captured output; output is captured only for runs started with -d", run.ID())
 	}
 	return err
 }

@@ -53,9 +53,9 @@ func recoveryLines(loss checkpoint.Loss) []line {
 		return nil
 	}
 	if loss.Commit != "" && !fsutil.Exists(loss.Root) { // Unlike a checkpoint, a stash needs a worktree to go to.
-		return plain("its worktree is gone; the work is in commit " + text.Head(loss.Commit, 12))
+		return plain("its worktree no longer exists; the work is in commit " + text.Head(loss.Commit, 12))
 	}
-	return suggest("to bring it back", loss.Recover)
+	return suggest("to restore it", loss.Recover)
 }
 
 // lossSummaries returns the lines about work that is out of sight, for the end of a run.
@@ -66,7 +66,7 @@ func (f Final) lossSummaries() []string {
 	})
 	lines := text.Map(losses[:min(len(losses), most)], checkpoint.Loss.Summary)
 	if len(losses) > most {
-		lines = append(lines, "more work has left the worktree; see `"+runCommand("report", f.Run.ID)+"`")
+		lines = append(lines, "more work was removed from the worktree; see `"+runCommand("report", f.Run.ID)+"`")
 	}
 	return lines
 }

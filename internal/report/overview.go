@@ -111,7 +111,7 @@ func (o Overview) headline(now time.Time) string {
 		return line + " " + needAnswerText(unanswered, "run") + "."
 	}
 	if len(o.needs(now)) == 0 {
-		return line + " Nothing waits for you."
+		return line + " Nothing needs your attention."
 	}
 	return line
 }
@@ -183,11 +183,11 @@ func (r ReportedRun) facts(now time.Time) []line {
 	if r.Live() {
 		outcome = f.Outcome + " so far: " + f.Why
 	} else if r.Outcome == "" {
-		outcome = "no outcome was recorded at its end; judged now, it is " + f.Outcome + ": " + f.Why
+		outcome = "no outcome was recorded when it ended; now it is " + f.Outcome + ": " + f.Why
 	}
 	lines := single(outcome)
 	if r.Outcome != "" && r.Outcome != f.Outcome {
-		lines = append(lines, single("that was at its end; judged again now, it is "+f.Outcome+": "+f.Why)...)
+		lines = append(lines, single("that was when it ended; now it is "+f.Outcome+": "+f.Why)...)
 	}
 	place := r.Dir
 	if r.Branch != "" {

@@ -36,7 +36,7 @@ func (t Task) lines() []line {
 	if t.Passed {
 		verdict = "passed"
 	} else if t.isEarlier {
-		verdict = "passed over in an earlier launch"
+		verdict = "skipped in an earlier launch"
 	}
 	var details []line
 	if t.LeftOpen.Reason != "" {
@@ -45,11 +45,11 @@ func (t Task) lines() []line {
 	if len(t.PutAside) > 0 {
 		const maxNamed = 12
 		names := text.Some(text.Map(t.PutAside, filepath.Base), len(t.PutAside), maxNamed)
-		putAside := single(fmt.Sprintf("its uncommitted changes were put aside in checkpoint %d: %s", t.Checkpoint, names))
+		putAside := single(fmt.Sprintf("its uncommitted changes were moved to checkpoint %d: %s", t.Checkpoint, names))
 		details = slices.Concat(details, putAside, t.howToGetThemBack())
 	}
 	if t.Commits > 0 {
-		details = append(details, plain("its commits stay: "+fmt.Sprint(t.Commits))...)
+		details = append(details, plain("its commits were kept: "+fmt.Sprint(t.Commits))...)
 	}
 	return append(single(verdict+", "+t.Position+": "+t.Title()), indent(details)...)
 }
@@ -62,7 +62,7 @@ func (t Task) howToGetThemBack() []line {
 		copies := filepath.Join(os.TempDir(), fmt.Sprintf("reanchor-%s-%d", t.run, t.Checkpoint))
 		return suggest("some have changed again since, so merge by hand from a copy", command("--to", copies))
 	}
-	return suggest("to bring them back", command("--delete"))
+	return suggest("to restore them", command("--delete"))
 }
 
 func tasksOf(p state.Phases, run string) (tasks []Task) {
@@ -96,7 +96,7 @@ func SkippedTaskLines(checklist string) []string {
 	skipped, _ := planning.SkippedLines(checklist) // Whoever reads its tasks reports the error.
 	return text.Map(skipped, func(line planning.SkippedLine) string {
 		quoted := text.Short(redact.Text(strings.TrimSpace(line.Text)), 80)
-		return redact.Line(fmt.Sprintf("%s:%d: `%s` is not taken as a task: %s", filepath.Base(checklist), line.Number, quoted, line.Reason))
+		return redact.Line(fmt.Sprintf("%s:%d: `%s` is not treated as a task: %s", filepath.Base(checklist), line.Number, quoted, line.Reason))
 	})
 }
 
@@ -147,7 +147,7 @@ func (r *Review) warnings(root string) (lines []string) {
 		if log := gitCommand(root, "log"); files == "" && log != "" {
 			files = "see `" + log + "`"
 		}
-		lines = append(lines, redact.Line(joinLabel("The reviewer changed the tree, though told not to", files)))
+		lines = append(lines, redact.Line(joinLabel("The reviewer changed files, although it was told not to", files)))
 	}
 	if r.Stale {
 		lines = append(lines, "The files have changed since the review.")

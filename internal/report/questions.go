@@ -43,7 +43,7 @@ func (q Question) words() (heading, label string) {
 	case questionDeclined:
 		return "reanchor declined this dialog, because nobody answered it:", "declined"
 	case questionNoted:
-		return "The agent raised this, and went on:", "noted"
+		return "The agent raised this, and continued:", "noted"
 	}
 	return "The agent asks:", "asks"
 }
@@ -141,7 +141,7 @@ func personQuit(s *state.State) bool {
 	return !s.Headless && (s.Supervision.Ending.Reason == protocol.Quit || s.Unsupervised)
 }
 
-const stoppedToAsk = "the agent stopped for an answer"
+const stoppedToAsk = "the agent stopped to wait for an answer"
 
 // withOpenQuestion lowers the outcome of work that stopped at a question. Verified work stays verified.
 func (f Final) withOpenQuestion(outcome, why string) (string, string) {
@@ -159,12 +159,12 @@ func answerLines(run probe.Run, isLive bool) []line {
 		return suggest("to answer", SayCommand(id))
 	case isLive && s.Dialog.IsOpen && run.Config.Unattended:
 		return slices.Concat(
-			suggest("to answer the dialog on the agent's screen", runCommand("attach", id)),
+			suggest("to answer the dialog in the agent's terminal", runCommand("attach", id)),
 			suggest("to send the agent a message", SayCommand(id)))
 	case isLive && s.Dialog.IsOpen:
-		return suggest("answer the dialog on the agent's screen; to send it a message", SayCommand(id))
+		return suggest("answer the dialog in the agent's terminal; to send it a message", SayCommand(id))
 	case isLive && len(s.Phases.LeftOpen) > 0 && s.Objective.Question+s.Turn.Blocker+s.BlockedNote == "":
-		return plain("that task is put aside; answer it once the run has ended, because a message now goes to the task in progress")
+		return plain("that task was skipped; answer it once the run has ended, because a message now goes to the task in progress")
 	case isLive:
 		return suggest("to answer", SayCommand(id))
 	}
@@ -172,7 +172,7 @@ func answerLines(run probe.Run, isLive bool) []line {
 		return plain("no answer can be sent: " + obstacle)
 	}
 	return slices.Concat(
-		suggest("to answer, and take the run up again", ResumeWithAnswerCommand(id)),
+		suggest("to answer and resume the run", ResumeWithAnswerCommand(id)),
 		suggest("to leave an answer for a later resume", SayCommand(id)))
 }
 
@@ -191,7 +191,7 @@ func (f Final) questionLines(now time.Time) (lines []line) {
 // questionSummary returns the lines for the end of a run whose question nobody was there to read, or that has an unread input.
 func (f Final) questionSummary() (lines []string) {
 	if len(f.Unread) > 0 {
-		lines = append(lines, "something that you sent did not reach the agent, and is kept for `"+runCommand("resume", f.Run.ID)+"`")
+		lines = append(lines, "a message or approval of yours did not reach the agent; to deliver it, run `"+runCommand("resume", f.Run.ID)+"`")
 	}
 	if !f.Run.NeedsAnswer || f.isAttended {
 		return lines

@@ -173,15 +173,15 @@ func TestMergingTimelineEntriesKeepsTheCounts(t *testing.T) {
 
 func TestARunThatReanchorEndedIsIncomplete(t *testing.T) {
 	for reason, words := range map[protocol.Reason]string{
-		protocol.GaveUp: "gave up", protocol.Moved: "no longer where", protocol.OutOfTime: "time ran out",
-		protocol.Spent: "budget", protocol.Stuck: "nothing was changing", protocol.Quit: "", protocol.Stopped: "",
+		protocol.GaveUp: "gave up", protocol.Moved: "directory or branch changed", protocol.OutOfTime: "time ran out",
+		protocol.Spent: "budget", protocol.Stuck: "the agent made no progress", protocol.Quit: "", protocol.Stopped: "",
 	} {
 		s := startRun(t, fixture.Dir(t), "claude")
 		s.after(time.Minute, event.Ended(0, reason, "the \x1b[2Jcause"))
 		f := FinalOf(s.load(t))
 		summary := strings.Join(f.ExitSummary(s.now), "\n")
 		if words != "" {
-			fixture.WantText(t, summary, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` goes on")
+			fixture.WantText(t, summary, "incomplete: ", words, ": the cause", "`reanchor resume "+s.run.ID()+"` continues it")
 		} else if f.Outcome == Incomplete || summary != "" {
 			t.Errorf("%s: %s, %q", reason, f.Outcome, summary)
 		}

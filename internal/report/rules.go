@@ -60,7 +60,7 @@ func (f Final) brokenLines() (lines []line) {
 			lines = append(lines, indent(single("changed: "+file.Path+file.Detail()))...)
 		}
 		for _, arguments := range probe.RestoreArguments(rule.Broken, "--run", f.Run.ID) {
-			lines = append(lines, indent(suggest("to put it back", "reanchor restore "+shell.Join(arguments)))...)
+			lines = append(lines, indent(suggest("to restore it", "reanchor restore "+shell.Join(arguments)))...)
 		}
 	}
 	return lines
@@ -70,7 +70,7 @@ func ruleName(rule probe.Rule) string {
 	if rule.Words == "" {
 		return rule.Name()
 	}
-	return rule.Name() + ", by " + strconv.Quote(rule.Words)
+	return rule.Name() + ", because you said " + strconv.Quote(rule.Words)
 }
 
 // ruleLines lists every protected path with its verdict, and every pin that protects none.
@@ -83,13 +83,13 @@ func (f Final) ruleLines() (lines []string) {
 		} else if len(rule.Unsure) > 0 {
 			line = "not known: " + ruleName(rule) + "; changed by you or by a process of the run: " + text.Some(rule.Unsure, len(rule.Unsure), maxNamed)
 		} else if rule.Unknown != "" {
-			line = "not known: " + ruleName(rule) + "; writes were held, but it cannot be compared: " + rule.Unknown
+			line = "not known: " + ruleName(rule) + "; writes were blocked, but changes cannot be detected: " + rule.Unknown
 		}
 		if len(rule.Approved) > 0 {
 			line += "; changed with your approval: " + text.Some(rule.Approved, len(rule.Approved), maxNamed)
 		}
 		if len(rule.ByOthers) > 0 {
-			line += "; changed outside the agent's calls: " + text.Some(rule.ByOthers, len(rule.ByOthers), maxNamed)
+			line += "; changed outside the agent's tool calls: " + text.Some(rule.ByOthers, len(rule.ByOthers), maxNamed)
 		}
 		lines = append(lines, line)
 	}

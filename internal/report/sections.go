@@ -33,7 +33,7 @@ func (f Final) shortened(lines []line) []line {
 	if lines[kept].IsCommand { // It stays with the words that say what it is for.
 		kept--
 	}
-	return append(lines[:kept], plain(fmt.Sprintf("… and %d more lines; `%s` has them", len(lines)-kept, runCommand("report", f.Run.ID, "--json")))...)
+	return append(lines[:kept], plain(fmt.Sprintf("… and %d more lines; see `%s`", len(lines)-kept, runCommand("report", f.Run.ID, "--json")))...)
 }
 
 // needs returns a section for each kind of thing that may need the person, the most pressing first. Questions and held
@@ -71,7 +71,7 @@ func (f Final) sections(now time.Time) (all []section) {
 	add(beforeChart, "Pins and protected paths", f.ruleLines()...)
 	addLines(beforeChart, "Incomplete handoff", f.handoffLines())
 	addLines(beforeChart, "Tasks", f.taskLines())
-	add(beforeChart, "Lines that were not taken as tasks", f.NotTasks...)
+	add(beforeChart, "Lines that were not treated as tasks", f.NotTasks...)
 	add(beforeChart, "Review", f.Review.warnings(f.root)...)
 	add(beforeChart, "The reviewer's findings, in its own words", f.Review.findings())
 	add(textOnly, "Timeline", timelineLines(f.Timeline)...)
@@ -81,9 +81,9 @@ func (f Final) sections(now time.Time) (all []section) {
 	add(textOnly, "Checks", checks...)
 	add(afterChecks, "Findings", findings...)
 	add(afterChecks, "Remaining risk", f.Risks...)
-	addLines(afterChecks, "Draft of a handoff", f.draftLines())
+	addLines(afterChecks, "Draft handoff", f.draftLines())
 	add(afterChecks, "Still running", ActivityLines(probe.Activity{Processes: f.Processes, Services: f.Services}, now)...)
-	add(afterChecks, "The agent's claim, which nothing vouches for", f.Claim)
+	add(afterChecks, "What the agent says it did (not verified)", f.Claim)
 	return withoutEmpty(all)
 }
 
@@ -114,7 +114,7 @@ func (f Final) changedOutcomeText() string {
 	if f.AtEnd == nil || f.AtEnd.Outcome == f.Outcome {
 		return ""
 	}
-	return redact.Line(fmt.Sprintf("That is how it stands now. When it ended it was %s (%s), and the list of runs shows that.", f.AtEnd.Outcome, f.AtEnd.Why))
+	return redact.Line(fmt.Sprintf("That is the outcome now. When the run ended it was %s (%s), which is what the list of runs shows.", f.AtEnd.Outcome, f.AtEnd.Why))
 }
 
 func (f Final) Text(now time.Time) string {

@@ -16,7 +16,7 @@ const DefaultPeriod = 24 * time.Hour
 func ParseSince(value string, now time.Time) (time.Time, error) {
 	since, ok := parseMoment(strings.TrimSpace(value), now)
 	if !ok {
-		return since, fmt.Errorf("--since cannot read %q; give a length of time (12h, 2d, 1w), a time (22:00), "+
+		return since, fmt.Errorf("--since cannot read %q; give a duration (12h, 2d, 1w), a time (22:00), "+
 			"or a day (yesterday, friday, %s)", value, now.Format(time.DateOnly))
 	}
 	if since.After(now) {

@@ -144,7 +144,7 @@ func (s Status) resetsText(now time.Time) string {
 	}
 	delivery := "brief delivered"
 	if s.PendingBrief {
-		delivery = "brief owed"
+		delivery = "brief not delivered yet"
 	}
 	return fmt.Sprintf("%d; the last was a %s %s, %s", s.Resets, s.LastReset.Reason, ago(now, s.LastReset.Time), delivery)
 }
@@ -173,7 +173,7 @@ func (p Processes) Text(now time.Time) string {
 		out += "The list may be incomplete: " + redact.Line(p.ProcessProblem) + "\n"
 	}
 	for _, line := range ActivityLines(probe.Activity{Services: p.Services}, now) {
-		out += "outside the tree: " + line + "\n"
+		out += "outside the process tree: " + line + "\n"
 	}
 	for _, subagent := range p.Subagents {
 		out += redact.Line(fmt.Sprintf("subagent %s: %s", subagent.ID, text.Short(subagent.Task, 200))) + "\n"

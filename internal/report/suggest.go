@@ -55,7 +55,7 @@ func gitCommand(root string, arguments ...string) string {
 func pasteObstacle(command string) string {
 	switch {
 	case redact.HasMask(command):
-		return "it held a secret, which was not stored"
+		return "it contained a secret, so it was not stored"
 	case strings.Contains(command, "\t"), redact.Line(command) != command:
 		return "it has several lines, or characters that cannot be shown"
 	}
@@ -78,16 +78,16 @@ func resumeObstacle(run probe.Run) string {
 		return "the run's command is not known, so it cannot be resumed"
 	}
 	if !fsutil.Exists(s.Latest.Dir) {
-		return "the run's directory is gone"
+		return "the run's directory no longer exists"
 	}
 	if adapter, err := registry.Find(s.Agent); err == nil {
 		if adapter.Inspect(command[1:]).NoRestart != "" {
-			return "another program drove the run, so it cannot be resumed"
+			return "another program controlled the run, so it cannot be resumed"
 		}
 		command = adapter.Continue(command[1:], agent.Continuation{}) // The prompt is not given again.
 	}
 	if slices.ContainsFunc(slices.Concat(command, []string{run.Config.Until, run.Config.Verify}), redact.HasMask) {
-		return "the run's command line held a secret, so it cannot be resumed"
+		return "the run's command line contained a secret, so it cannot be resumed"
 	}
 	return ""
 }

@@ -135,7 +135,7 @@ func (s Summary) processText(now time.Time) string {
 func (s Summary) tokensText() string {
 	var parts []string
 	if s.Tokens.Spent > 0 {
-		parts = append(parts, formatTokens(s.Tokens.Spent)+" spent")
+		parts = append(parts, formatTokens(s.Tokens.Spent)+" used")
 	}
 	if used := formatTokens(s.Tokens.Context); s.Tokens.Context > 0 {
 		if s.Tokens.Window > 0 {

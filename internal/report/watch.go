@@ -67,7 +67,7 @@ func (w *watcher) refresh() (anyLive bool) {
 // lines lays out the runs in at most height lines. A width or height of 0 means no limit.
 func (w *watcher) lines(now time.Time, painter color.Painter, width, height int) (lines []string) {
 	if len(w.runs) == 0 {
-		return []string{"No run is live. Start one with `reanchor claude` or `reanchor codex`."}
+		return []string{"No run is active. Start one with `reanchor claude` or `reanchor codex`."}
 	}
 	for _, r := range w.runs {
 		ofRun := r.status.watchLines(now, painter, width)
@@ -263,7 +263,7 @@ func renderFrame(draw func(width, height int) []string) string {
 		width, height = 80, 24
 	}
 	lines := make([]string, height)
-	lines[height-1] = color.For(os.Stdout).Paint(color.Faint, "q leaves; the runs go on")
+	lines[height-1] = color.For(os.Stdout).Paint(color.Faint, "press q to quit; the runs keep going")
 	copy(lines, draw(width, max(height-1, 1)))
 	for i, line := range lines {
 		lines[i] = ansi.EraseLineRight + ansi.Truncate(line, width, "…")

@@ -131,10 +131,10 @@ func checkSettings(files []settingsFile) error {
 		}
 	}
 	if file, on := turnedOnIn(false, settings.disablesPlugin); on {
-		return fmt.Errorf("enabledPlugins in %s turns our plugin off; remove %q from it", file.path, pluginID)
+		return fmt.Errorf("enabledPlugins in %s turns reanchor's plugin off; remove %q from it", file.path, pluginID)
 	}
 	if file, on := turnedOnIn(true, func(s settings) *bool { return s.DisableSideloadFlags }); on {
-		return fmt.Errorf("disableSideloadFlags in %s forbids --plugin-dir, through which we add our hooks; "+
+		return fmt.Errorf("disableSideloadFlags in %s forbids --plugin-dir, which reanchor uses to add its hooks; "+
 			"ask your administrator, or run `reanchor install claude` and start claude by itself", file.path)
 	}
 	return nil
@@ -142,7 +142,7 @@ func checkSettings(files []settingsFile) error {
 
 func settingsCaveat(document string) string {
 	if jsonc.HasExtras(document) {
-		return "it has comments or trailing commas, for which claude may ignore it"
+		return "it has comments or trailing commas, so claude may ignore it"
 	}
 	var parsed settings
 	if err := jsonc.Decode(document, &parsed); err == nil && parsed.disablesAllHooks() {

@@ -61,7 +61,7 @@ func listHooks(ctx context.Context, setup agent.Setup, source hookSource) ([]lis
 		return (h.Source == "sessionFlags") != (source.flags != nil) || !strings.HasPrefix(h.Command, hookCommand(setup)) || h.Hash == ""
 	})
 	if want := len(hookedEvents()); len(ours) < want {
-		return nil, fmt.Errorf("it accepts %d of the %d, so it is too old or a policy turns hooks off", len(ours), want)
+		return nil, fmt.Errorf("it accepts only %d of the %d hooks, so it is too old or a policy turns hooks off", len(ours), want)
 	}
 	return ours, nil
 }

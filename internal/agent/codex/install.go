@@ -37,7 +37,7 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 	hooks.Caveat = func(document string) string {
 		switch {
 		case !json.Valid([]byte(document)):
-			return "codex reads it only without comments, trailing commas and a byte order mark"
+			return "codex cannot read it while it has comments, trailing commas or a byte order mark"
 		case target.Project != "":
 			return "codex reads it only once you trust the project"
 		}

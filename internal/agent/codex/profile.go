@@ -61,7 +61,7 @@ func addAsProfile(ctx context.Context, setup agent.Setup) (args []string, err er
 func readProfile(path string) (string, error) {
 	document, err := textfile.Read(path, maxHooksFile)
 	if err == nil && readSettings(path).Hooks != nil {
-		err = fmt.Errorf("%s has hooks, which would lose their trust in a copy; move them to config.toml", path)
+		err = fmt.Errorf("%s has hooks, which codex would no longer trust in reanchor's copy of the file; move them to config.toml", path)
 	}
 	return document, err
 }

@@ -95,7 +95,7 @@ func exitFailure(exit agent.Exit) []protocol.Event {
 	if reason == "" && message == "" {
 		return nil
 	}
-	failed := failure(cmp.Or(message, fmt.Sprintf("Gemini exited %d", exit.Status)), time.Now())
+	failed := failure(cmp.Or(message, fmt.Sprintf("Gemini exited with status %d", exit.Status)), time.Now())
 	failed.Reason = cmp.Or(reason, failed.Reason)
 	return event.List(failed)
 }

@@ -122,7 +122,7 @@ func (o overlay) mirror(dir string) (firstErr error) {
 			continue
 		}
 		if err := moveAndLink(filepath.Join(o.dir, name), filepath.Join(o.home, name)); err != nil {
-			firstErr = cmp.Or(firstErr, fmt.Errorf("cannot keep %s in step with %s: %w", filepath.Join(o.dir, name), o.home, err))
+			firstErr = cmp.Or(firstErr, fmt.Errorf("cannot keep %s in sync with %s: %w", filepath.Join(o.dir, name), o.home, err))
 		}
 	}
 	return cmp.Or(oursErr, theirsErr, firstErr)

@@ -68,17 +68,17 @@ func (Adapter) CheckHookSettings(setup agent.Setup) error {
 		}
 		return fmt.Errorf(format, source)
 	}
-	const inSandbox = "%s starts it in a sandbox, where our hooks cannot run; turn that off"
+	const inSandbox = "%s starts it in a sandbox, where reanchor's hooks cannot run; turn that off"
 	for _, path := range settingsFiles(setup) {
 		parsed := parseSettings(readIfAny(path))
 		if slices.Contains(parsed.HooksConfig.Disabled, ownName) {
-			return fmt.Errorf("hooksConfig.disabled in %s names our hooks; take %q out of it", path, ownName)
+			return fmt.Errorf("hooksConfig.disabled in %s lists reanchor's hooks; remove %q from it", path, ownName)
 		}
 		if enabled := parsed.HooksConfig.Enabled; enabled != nil {
 			hooksOff = errorIf(!*enabled, "hooksConfig.enabled in %s turns hooks off; set it to true", path)
 		}
 		if allowed := parsed.Security.AllowedExtensions; allowed != nil {
-			onlyAllowed = errorIf(len(allowed) > 0, "security.allowedExtensions in %s keeps out the extension that has our hooks; "+
+			onlyAllowed = errorIf(len(allowed) > 0, "security.allowedExtensions in %s blocks the extension that has reanchor's hooks; "+
 				"remove it, or run `reanchor install gemini` and start gemini by itself", path)
 		}
 		if sandbox := parsed.Tools.Sandbox; len(sandbox) > 0 {
@@ -97,7 +97,7 @@ func (Adapter) CheckHookSettings(setup agent.Setup) error {
 	}
 	enablement := filepath.Join(realHome(setup), ".gemini", "extensions", "extension-enablement.json")
 	isDisabled := !line.Has("--extensions") && disablesOurExtension(readIfAny(enablement), setup.Dir)
-	return cmp.Or(hooksOff, onlyAllowed, sandboxed, errorIf(isDisabled, `%s disables the extension that has our hooks; take "`+ownName+`" out of it`, enablement))
+	return cmp.Or(hooksOff, onlyAllowed, sandboxed, errorIf(isDisabled, `%s disables the extension that has reanchor's hooks; remove "`+ownName+`" from it`, enablement))
 }
 
 // sandboxVariable returns the value of GEMINI_SANDBOX, and where it is set. Gemini loads only the nearest .env file.

@@ -61,7 +61,7 @@ func (Dialect) Decode(payload []byte) (hook agent.Hook, err error) {
 		hook, err = e.toHook()
 	}
 	if err != nil {
-		return agent.Hook{}, fmt.Errorf("cannot read the event: %w (docs/own-agent.md lists the fields)", err)
+		return agent.Hook{}, fmt.Errorf("cannot read the event: %w (docs/reference/generic-hook.md lists the fields)", err)
 	}
 	return hook, nil
 }

@@ -101,7 +101,7 @@ func partsOf(path, session string) iter.Seq2[storedPart, error] {
 			}
 		}
 		if !found {
-			yield(storedPart{}, named(errors.New("it has nothing of the session "+session)))
+			yield(storedPart{}, named(errors.New("it has no data for the session "+session)))
 		}
 	}
 }

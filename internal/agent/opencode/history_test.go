@@ -62,7 +62,7 @@ func TestHistoryNamesWhatItCannotRead(t *testing.T) {
 	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: path, Session: "damaged"}),
 		"person: before", "error: cannot read "+path+": it has a damaged row", "person: after")
 	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: path, Session: "deleted"}),
-		"error: cannot read "+path+": it has nothing of the session deleted")
+		"error: cannot read "+path+": it has no data for the session deleted")
 	historytest.Want(t, Adapter{}.History(agent.HistorySource{Path: "testdata/history.sql", Session: "main"}),
 		"error: cannot read testdata/history.sql: sqlite3: file is not a database")
 }

@@ -22,7 +22,7 @@ type Pattern struct {
 func (p *Pattern) UnmarshalText(source []byte) error {
 	tree, err := syntax.Parse(string(source), syntax.Perl&^syntax.OneLine)
 	if err != nil {
-		return fmt.Errorf(`%w; put \ before a character that stands for itself`, err)
+		return fmt.Errorf(`%w; put \ before a special character to match it literally`, err)
 	}
 	plain, err := regexp.Compile("(?m)" + string(source))
 	if err != nil {
@@ -55,7 +55,7 @@ func (p *Pattern) MarshalText() ([]byte, error) { return []byte(p.source), nil }
 // UnmarshalYAML adds the line number to errors.
 func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.ScalarNode {
-		return fmt.Errorf("line %d: a pattern is one text; put it in single quotes, with | between alternatives", node.Line)
+		return fmt.Errorf("line %d: a pattern must be a single string; put it in single quotes, with | between alternatives", node.Line)
 	}
 	if err := p.UnmarshalText([]byte(strings.TrimRight(node.Value, "\n"))); err != nil {
 		return fmt.Errorf("line %d: %w", node.Line, err)

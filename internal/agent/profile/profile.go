@@ -134,15 +134,15 @@ func (p *Profile) validate() error {
 	case p.Hooks != "" && registry.HookAdders()[p.Hooks] == nil:
 		return fmt.Errorf("hooks: %q is not one of %s", p.Hooks, strings.Join(slices.Sorted(maps.Keys(registry.HookAdders())), ", "))
 	case (c.File == "") != (c.Line == nil):
-		return errors.New("compaction.file and compaction.line go together; give both")
+		return errors.New("compaction.file and compaction.line must be set together")
 	case c.File != "" && (c.Screen != nil || c.Underway != nil):
 		return errors.New("a compaction would count twice; look for it on the screen or in a file, not both")
 	case p.Resume.Session != nil && p.Resume.Session.subexpressions == 0:
 		return errors.New(`resume.session needs parentheses around the id, as in 'session: (\S+)'`)
 	case p.Resume.Latest.contain(sessionPlaceholder):
-		return fmt.Errorf("resume.latest is for when no id is known; move %s to resume.args", sessionPlaceholder)
+		return fmt.Errorf("resume.latest is used only when no session id is known; move %s to resume.args", sessionPlaceholder)
 	case p.Brief.Idle == nil && (p.Brief.Busy != nil || p.Brief.Dialog != nil):
-		return errors.New("the brief is typed only at a prompt that brief.idle describes; add that")
+		return errors.New("typing the brief needs brief.idle, a pattern for the agent's idle prompt; add it")
 	}
 	for name := range p.Brief.Env {
 		if name == "" || strings.ContainsAny(name, "= \x00") {
@@ -159,7 +159,7 @@ func (w *Words) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind == yaml.ScalarNode {
 		*w = strings.Fields(node.Value)
 		if strings.ContainsAny(node.Value, `"'`) {
-			return fmt.Errorf(`line %d: no shell reads these quotes; write a list, as in [--message, "go on"]`, node.Line)
+			return fmt.Errorf(`line %d: quotes are not interpreted here, because no shell is used; write a list, as in [--message, "go on"]`, node.Line)
 		}
 		return nil
 	}
@@ -206,8 +206,8 @@ func Find(name, root string) (p *Profile, warnings []string, err error) {
 			}
 			data, err := textfile.Read(path, maxFile)
 			if dir == config.ProjectProfiles(root) && !config.Trusted(path, data) {
-				warnings = append(warnings, path+": a profile can add arguments and type, "+
-					"and is ignored until you read the file and run `reanchor trust`")
+				warnings = append(warnings, path+": a profile can add arguments and type into the agent's terminal, "+
+					"so it is ignored until you read the file and run `reanchor trust`")
 				continue
 			}
 			var notes []string

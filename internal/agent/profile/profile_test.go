@@ -87,7 +87,7 @@ func TestParseErrors(t *testing.T) {
 		"compaction: {screen: 'a*'}":                "matches an empty screen",
 		"compaction: {screen: [a]}":                 "single quotes",
 		"compaction: a":                             "line 1: compaction cannot be",
-		"compaction: {file: a}":                     "give both",
+		"compaction: {file: a}":                     "must be set together",
 		"compaction: {file: a, line: b, screen: c}": "count twice",
 		"resume: {session: id}":                     "parentheses",
 		"resume:\n  args: -m 'go on'":               "write a list",

@@ -49,14 +49,14 @@ func Compose(ctx context.Context, run probe.Run) (Draft, error) {
 func compose(run probe.Run, w work) (Draft, error) {
 	before, err := load(w.root)
 	if err != nil {
-		return Draft{}, fmt.Errorf("cannot read the handoff that is there: %w. It is left as it is: mend it or move it away", err)
+		return Draft{}, fmt.Errorf("cannot read the existing handoff: %w. It was not changed; fix or remove it", err)
 	}
 	d := Draft{Path: filepath.Join(w.root, Path), Warnings: []string{}, SavedDraft: SavedDraftPath(run.Run), root: w.root, before: before}
 	var omitted int
 	d.Content, omitted = rewrite(parse(before), newUpdate(run, w, time.Now()))
 	if lines, tokens := measure(d.Content); !fits(d.Content) {
 		d.Warnings = append(d.Warnings, fmt.Sprintf("the handoff has %d lines and about %d tokens, over the limit of %d and %d, "+
-			"because all that a person wrote in it is kept; shorten that", lines, tokens, maxLines, maxTokens))
+			"because text that a person wrote in it is never cut; shorten that text", lines, tokens, maxLines, maxTokens))
 	}
 	if omitted > 0 {
 		d.Warnings = append(d.Warnings, text.Count(omitted, "item")+" did not fit in the handoff")
@@ -71,7 +71,7 @@ func compose(run probe.Run, w work) (Draft, error) {
 func (d *Draft) Write() error {
 	now, err := load(d.root)
 	if err == nil && now != d.before {
-		return fmt.Errorf("%s changed while the draft was shown, and is left as it is; run `reanchor handoff` again", Path)
+		return fmt.Errorf("%s changed while the draft was shown, so it was not overwritten; run `reanchor handoff` again", Path)
 	}
 	if err == nil {
 		err = save(d.root, d.Content)
@@ -120,7 +120,7 @@ func AtEnd(ctx context.Context, run probe.Run) error {
 		return d.Write()
 	}
 	if err := renameio.WriteFile(run.Run.HandoffFile(), []byte(d.Content), 0o600); err != nil {
-		return fmt.Errorf("cannot keep the draft of the handoff: %w", err)
+		return fmt.Errorf("cannot save the draft of the handoff: %w", err)
 	}
 	return nil
 }

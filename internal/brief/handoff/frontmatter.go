@@ -147,7 +147,7 @@ func parseDate(written string) (time.Time, error) {
 	dayFirst, european := read("2/1/2006", "2-1-2006")
 	switch {
 	case american && european && !monthFirst.Equal(dayFirst):
-		return time.Time{}, errors.New("the day and the month could be either way round; write it as in 2026-01-31T17:00:00Z")
+		return time.Time{}, errors.New("the order of day and month is ambiguous; write it like 2026-01-31T17:00:00Z")
 	case american:
 		return monthFirst, nil
 	case european:

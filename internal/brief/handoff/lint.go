@@ -71,7 +71,7 @@ func lint(content string, maxKeyFiles int) LintResult {
 	}
 	for i, written := range strings.Split(content, "\n") {
 		if kind, found := redact.Secret(written); found {
-			r.addError(i+1, "this looks like a secret (%s); take it out", kind)
+			r.addError(i+1, "this looks like a secret (%s); remove it", kind)
 		}
 		if withoutGrants(written) != written {
 			r.addWarning(i+1, "a handoff carries no approval, so these words grant nothing; use --allow")
@@ -93,7 +93,7 @@ func (r *LintResult) checkFront(d document) {
 		if f.key != "" && !slices.Contains(frontKeys(), f.key) {
 			r.addWarning(f.number, "unknown key %q is kept and ignored", shortLine(f.key))
 		} else if f.key != "" && d.fieldIndex(f.key) != i {
-			r.addWarning(f.number, "%s is given twice; the first counts", f.key)
+			r.addWarning(f.number, "%s is given twice; the first value is used", f.key)
 		}
 	}
 }
@@ -124,7 +124,7 @@ func (r *LintResult) checkSections(d document) {
 			if !l.literal {
 				length = 0
 			} else if length == maxBlock+1 {
-				r.addError(l.number-maxBlock, "a block of more than %d lines; cite file:line in place of a file's body", maxBlock)
+				r.addError(l.number-maxBlock, "a block of more than %d lines; cite file:line instead of pasting the file's content", maxBlock)
 			}
 		}
 	}

@@ -140,7 +140,7 @@ func ParseCite(s string) (Cite, error) {
 	c.First, _ = strconv.Atoi(lines[1]) // The pattern allows only digits.
 	c.Last, _ = strconv.Atoi(cmp.Or(lines[2], lines[1]))
 	if c.First < 1 || c.Last < c.First || c.Last-c.First >= maxCitedLines {
-		return Cite{}, fmt.Errorf("%s must cite from 1 to %d lines, counted from 1, in rising order", s, maxCitedLines)
+		return Cite{}, fmt.Errorf("%s must cite 1 to %d lines, as FIRST-LAST with line numbers that start at 1", s, maxCitedLines)
 	}
 	return c, nil
 }

@@ -32,7 +32,7 @@ type file struct {
 func (f file) rejectSymlinks() error {
 	for _, path := range []string{filepath.Dir(f.path), f.path} {
 		if info, err := os.Lstat(path); !f.personal && err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return fmt.Errorf("%s is a symbolic link, which memory does not follow; put the real thing in its place", path)
+			return fmt.Errorf("%s is a symbolic link, which memory does not follow; replace it with the real file or directory", path)
 		}
 	}
 	return nil
@@ -88,7 +88,7 @@ func (f file) write(content string) error {
 	old, _ := textfile.ReadBytes(f.path, maxFile) // there may be none
 	content = textfile.FormatLike(string(old), content)
 	if len(content) > maxFile {
-		return fmt.Errorf("%s would pass the limit of %d KB; forget some facts", f.path, maxFile>>10)
+		return fmt.Errorf("%s would exceed the limit of %d KB; remove some facts with `reanchor memory forget`", f.path, maxFile>>10)
 	}
 	target := f.path
 	if resolved, err := filepath.EvalSymlinks(target); f.personal && err == nil {

@@ -88,13 +88,13 @@ func withFact(content string, entries []entry, fact Fact) (string, error) {
 	}
 	if !known {
 		if len(entries) >= maxFacts {
-			return "", fmt.Errorf("the memory is full at %d facts; forget some", maxFacts)
+			return "", fmt.Errorf("the memory is full at %d facts; remove some with `reanchor memory forget`", maxFacts)
 		}
 		content = appendFact(content, fact)
 	}
 	entries, err := parse(content)
 	if err == nil && !slices.ContainsFunc(entries, func(e entry) bool { return e.ID == fact.ID && e.Status != Invalid }) {
-		err = errors.New("the fact would not read back as it was given; close any comment or code block that is open at the file's end")
+		err = errors.New("the fact could not be read back after it was added; close any comment or code block that is open at the file's end")
 	}
 	return content, err
 }
@@ -265,7 +265,7 @@ func (m Memory) citedDigest(c Cite) (string, error) {
 	case c.Last > len(lines):
 		return "", fmt.Errorf("%s has only %s", c.Path, text.Count(len(lines), "line"))
 	case strings.Join(lines[c.First-1:c.Last], "") == "":
-		return "", fmt.Errorf("%s is blank; cite the lines that show the fact", c)
+		return "", fmt.Errorf("%s is blank; cite the lines that support the fact", c)
 	}
 	return digestOf(lines[c.First-1 : c.Last]), nil
 }

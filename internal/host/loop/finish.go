@@ -91,7 +91,7 @@ func (e *ending) cleanUp(run probe.Run, cause string) {
 func (e *ending) recordIncomplete(run probe.Run, cause string) {
 	ctx := e.status.untilNextEndSignal()
 	tree := e.Prober.Tree(ctx, run.Dir)
-	pass := brief.CompletionPass{Result: run.CheckForAgent(ctx), Causes: []string{"The run was ended: " + cause + "."}}
+	pass := brief.CompletionPass{Result: run.CheckForAgent(ctx), Causes: []string{"reanchor ended the run: " + cause + "."}}
 	next, _ := run.NextCheck(pass.Result, tree)
 	pass.Next = cmp.Or(run.Config.Until, run.Config.Verify, next)
 	e.log.Record(event.Incomplete(pass.Handoff(run.State, tree), tree.Digest))

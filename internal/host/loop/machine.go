@@ -89,7 +89,7 @@ func (m *machine) run(signals <-chan Event, children <-chan os.Signal) {
 
 func (m *machine) keepAwake(awake bool) {
 	if err := m.Processes.KeepAwake(awake); err != nil {
-		m.log.Record(event.Warned("cannot keep the machine awake, so the run pauses if it sleeps: " + err.Error()))
+		m.log.Record(event.Warned("cannot keep the machine awake, so the run will pause if it sleeps: " + err.Error()))
 	}
 }
 

@@ -84,7 +84,7 @@ func finalNotice(s *state.State, end policy.Decision) notify.Event {
 		notice.Text, notice.Question = notice.Text+"; "+policy.QuestionNotice(open).Text, open
 	}
 	if len(s.Unread) > 0 {
-		notice.Text += "\nSomething that you sent did not reach the agent, and is kept for the next resume."
+		notice.Text += "\nA message or approval of yours did not reach the agent. It will be delivered when the run is resumed."
 	}
 	notice.Exit = &end.Status
 	return notice

@@ -31,7 +31,7 @@ func (p phases) first(start policy.Decision) policy.Decision {
 	run, err := p.load()
 	if err != nil || p.invocation.NoSessions {
 		if p.policy.Tasks != "" {
-			return endByFault("--tasks needs our hooks and the state directory, so the agent was not started")
+			return endByFault("--tasks needs reanchor's hooks and the state directory, so the agent was not started")
 		}
 		p.policy.Review = false
 		return start
@@ -105,7 +105,7 @@ func (p phases) close(end policy.Decision) policy.Decision {
 	case progress.Task.Key != "":
 		_, err := p.correctTicks(progress, false)
 		if err != nil && end.Status != process.ExitFault {
-			p.log.Record(event.Warned("a tick of the agent's may be left in the checklist: " + err.Error()))
+			p.log.Record(event.Warned("a task that the agent marked as done itself may still be marked in the checklist: " + err.Error()))
 		}
 		end = asUnfinished(end, "task "+progress.Task.Position+" stays open")
 	}

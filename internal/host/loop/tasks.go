@@ -67,7 +67,7 @@ func (p phases) changedNothing(run probe.Run) (same bool) {
 func (p phases) nextTask(progress state.Phases, passed bool, otherwise policy.Decision) policy.Decision {
 	list, err := p.correctTicks(progress, passed)
 	if err != nil {
-		return endByFault("cannot go on with --tasks: " + err.Error())
+		return endByFault("cannot continue with --tasks: " + err.Error())
 	}
 	p.warnOfRemovedTasks(list, progress.Task.Key)
 	task, found := list.Next(p.task.passedOver)
@@ -120,7 +120,7 @@ func (p phases) passOver(end policy.Decision) policy.Decision {
 	}
 	aside, err := restore.PutAside(p.status.untilEndSignal, run, progress.TaskSince)
 	if err != nil {
-		end.Cause += "; its changes cannot be put aside, so no further task was tried: " + err.Error()
+		end.Cause += "; its changes cannot be moved to a checkpoint, so no further task was tried: " + err.Error()
 		return end
 	}
 	p.task.passedOver = passedOver
@@ -152,7 +152,7 @@ func (p phases) correctTicks(progress state.Phases, passed bool) (planning.Check
 			}
 		}
 		if passed && !found {
-			const format = "task %s passed, but is no longer in %s, so nothing was ticked for it"
+			const format = "task %s passed, but is no longer in %s, so it could not be marked as done"
 			p.log.Record(event.Warned(fmt.Sprintf(format, progress.Task.Position, p.policy.Tasks)))
 		}
 	})

@@ -114,7 +114,7 @@ func toCommand(ctx context.Context, command, dir string, body []byte) error {
 	}
 	name := text.Short(maskSecrets(command), 80)
 	if ctx.Err() != nil {
-		return fmt.Errorf("the notifier `%s` did not finish in time, and was ended", name)
+		return fmt.Errorf("the notifier `%s` timed out and was killed", name)
 	}
 	failure := fmt.Sprintf("the notifier `%s` failed with exit %d: %s", name, result.Exit, text.Short(maskSecrets(result.Output), 300))
 	return errors.New(strings.TrimSuffix(failure, ": "))
@@ -161,7 +161,7 @@ func toTerminal(ctx context.Context, event Event) error {
 	}
 	defer func() { _ = unix.Close(tty) }()
 	if terminal.WriteWouldStop(tty) {
-		return errors.New("cannot notify the terminal: it stops a background job that writes to it; run `stty -tostop`")
+		return errors.New("cannot notify the terminal: it suspends background jobs that write to it; run `stty -tostop`")
 	}
 	for rest := []byte(notificationSequence(os.Getenv, event.Text)); len(rest) > 0; {
 		n, err := unix.Write(tty, rest)

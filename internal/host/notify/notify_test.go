@@ -93,7 +93,7 @@ func TestHangingTargetsBlockNeitherEachOtherNorTheCaller(t *testing.T) {
 	defer server.Close()
 	defer close(released)
 	err := Send(ctx, []string{server.URL, ": >started; sleep 600"}, Event{Dir: dir})
-	if err == nil || !strings.Contains(err.Error(), "webhook at") || !strings.Contains(err.Error(), "sleep 600` did not finish") {
+	if err == nil || !strings.Contains(err.Error(), "webhook at") || !strings.Contains(err.Error(), "sleep 600` timed out") {
 		t.Error(err)
 	}
 }

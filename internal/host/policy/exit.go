@@ -29,11 +29,11 @@ const (
 	exitUsage  = 2 // the status with which most programs refuse their arguments
 )
 
-const goalUnmet = "the agent stopped with its /goal unmet"
+const goalUnmet = "the agent stopped before meeting its /goal"
 
 // ContinuePrompt is the prompt after a restart.
-const ContinuePrompt = "Your last turn was cut short. Go on with the objective in the reanchor brief, from what is on disk. " +
-	"For which processes still run, trust the brief over any other notice."
+const ContinuePrompt = "Your last turn was cut short. Continue with the objective in the reanchor brief, starting from what is on disk. " +
+	"To know which processes are still running, trust the brief over any other notice."
 
 // retries counts the failures since the last progress.
 type retries struct {
@@ -77,7 +77,7 @@ func (s *State) afterExit(status int, obs Observation) Decision {
 
 	// The agent gave up on purpose, and would do so again.
 	case s.turn.Capped != nil:
-		return end(status, protocol.Spent, "the agent reached the cap that it was given: "+excerpt(s.turn.Capped.Text))
+		return end(status, protocol.Spent, "the agent reached its own turn or budget limit: "+excerpt(s.turn.Capped.Text))
 	case s.turn.GoalImpossible:
 		return keepStatus(status)
 
@@ -135,7 +135,7 @@ func (s *State) afterError(status int, obs Observation) Decision {
 	case s.HasAdapter && s.process.sessionEnd != nil:
 		return keepStatus(status) // It shut down in order, as it does at --max-turns.
 	}
-	return s.retry(status, fmt.Sprintf("the agent exited %d", status), obs)
+	return s.retry(status, fmt.Sprintf("the agent exited with status %d", status), obs)
 }
 
 // afterFailure decides about a failed turn of an agent that has exited or can be replaced.
@@ -152,7 +152,7 @@ func (s *State) afterFailure(status int, obs Observation) Decision {
 	case failure.Reason == protocol.Credentials:
 		return end(status, protocol.GaveUp, "the agent's credentials were refused: "+message)
 	case failure.Reason == protocol.TooLong:
-		return s.retry(status, "the conversation is too long to go on with", obs).withFreshSession()
+		return s.retry(status, "the conversation is too long to continue", obs).withFreshSession()
 	}
 	return s.afterRefusal(status, obs)
 }
@@ -242,7 +242,7 @@ func (s *State) checkFailure(obs Observation) Decision {
 }
 
 func (s *State) wakeAfterWait(obs Observation) Decision {
-	const prompt = "Your last turn failed on an error of the provider's, which should have passed. Go on where you left off."
+	const prompt = "Your last turn failed because of a model provider error, which should be over now. Continue where you left off."
 	moved := obs.Moved()
 	if moved == "" {
 		return s.wake(obs, excerpt(s.turn.Failure.Text), prompt)

@@ -9,7 +9,7 @@ import (
 // silenceRemedy is for hooks that are off for a reason that we could not read.
 const silenceRemedy = "check that no setting, policy or wrapper turns them off; `reanchor doctor` looks for the cause"
 
-const SilenceCause = "it has worked while they were silent; " + silenceRemedy
+const SilenceCause = "the agent did work, but no hook ran; " + silenceRemedy
 
 // HookedAgent describes an agent that is to run our hooks, for the case that it does not.
 type HookedAgent struct {
@@ -22,16 +22,16 @@ type HookedAgent struct {
 
 // Warning says what the agent lacks without our hooks, and then the cause.
 func (a HookedAgent) Warning(cause string) string {
-	lacks := "no brief after a reset, no guard and no gate"
+	lacks := "no brief after a reset, no approval guard and no completion gate"
 	if a.TypesBrief {
-		lacks = "no guard and no gate, and its brief is typed once it is idle after a compaction"
+		lacks = "no approval guard and no completion gate, and its brief is typed into its terminal once it is idle after a compaction"
 	}
-	return a.Name + " runs without our hooks, so it has " + lacks + ": " + cause
+	return a.Name + " runs without reanchor's hooks, so it has " + lacks + ": " + cause
 }
 
 // Refusal says why a restricted agent is not started.
 func (a HookedAgent) Refusal(cause string) string {
-	return a.Name + " was not started, because forbid or protect is set, and without our hooks it has no brief, no guard and no gate: " + cause
+	return a.Name + " was not started, because forbid or protect is set, and without reanchor's hooks it has no brief, approval guard or completion gate: " + cause
 }
 
 // WithoutHooks warns of an agent that cannot be given our hooks.
@@ -62,7 +62,7 @@ func (s *State) checkHooksAtExit(status int, obs Observation) Decision {
 	neverHooked := s.Hooked && !mayHaveRun && !s.process.silenceReported && status == 0
 	hookWasDue := !s.StartsWithoutHook || s.process.prompted
 	if neverHooked && !s.Headless && hookWasDue {
-		return record(event.HooksOff(s.HookedAgent.Warning("none has run; " + silenceRemedy)))
+		return record(event.HooksOff(s.HookedAgent.Warning("no hook has run; " + silenceRemedy)))
 	}
 	if neverHooked && s.Headless {
 		obs.HooksOff = SilenceCause

@@ -13,7 +13,7 @@ import (
 // InputPrompt begins a turn for the person's input. The prompt's hook adds the input itself.
 const InputPrompt = "The user has sent you a message or an approval from another terminal, and it comes with this prompt."
 
-const inputCause = "the person has sent the agent something"
+const inputCause = "you sent the agent a message or an approval"
 
 // goalPauseTime is how long a /goal must be quiet before its agent counts as idle. No hook shows that its next turn has
 // begun, and that turn gets the input without a wake.
@@ -25,7 +25,7 @@ func (s *State) wakeForInput(obs Observation) Decision {
 		return Decision{}
 	}
 	if moved := obs.Moved(); moved != "" {
-		return record(event.Warned(moved + ", so the agent was not woken; it gets what you sent with your next prompt on its screen"))
+		return record(event.Warned(moved + ", so the agent was not woken; it gets what you sent with the next prompt that you type"))
 	}
 	return s.wake(obs, inputCause, InputPrompt)
 }

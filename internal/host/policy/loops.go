@@ -44,9 +44,9 @@ func (s *State) checkLoop(obs Observation) Decision {
 	l.forgetCalls()
 	l.compactions, l.steps = 0, l.steps+1
 	step := func(response string) protocol.Event { return event.Intervened(protocol.Circle, response, cause) }
-	advice := event.Posted(s.orGiveUp("The work is going in circles: " + cause +
+	advice := event.Posted(s.orGiveUp("You appear to be stuck in a loop: " + cause +
 		". Do not repeat it. Take a different, smaller step that changes a file, or stop and say what blocks you. " +
-		"If you are waiting for something, `sleep` between two looks."))
+		"If you are waiting for something, `sleep` between checks."))
 	switch {
 	case l.steps == 1:
 		return record(step(protocol.Nudge), advice)

@@ -192,7 +192,7 @@ func Moved(s *state.State, here state.Location) string {
 	case recorded.Dir == "":
 		return ""
 	case here.Dir == "":
-		return fmt.Sprintf("the directory %s is gone", recorded.Dir)
+		return fmt.Sprintf("the directory %s no longer exists", recorded.Dir)
 	case here.Dir != recorded.Dir:
 		return fmt.Sprintf("the directory %s now leads to %s", recorded.Dir, here.Dir)
 	case here.Root != recorded.Root:

@@ -45,13 +45,13 @@ func (s *State) afterRefusal(status int, obs Observation) Decision {
 	r.latest = state.Refusal{Text: failure.Text, Time: failure.Time}
 	switch {
 	case sameError(r.renewedFor, failure.Text) && !s.process.resumed:
-		return end(status, protocol.GaveUp, "a fresh session was refused too: "+message)
+		return end(status, protocol.GaveUp, "the model provider rejected a fresh session too: "+message)
 	case !s.history.modelReplied && !s.process.resumed:
-		return end(status, protocol.GaveUp, "the agent's first request was refused: "+message)
+		return end(status, protocol.GaveUp, "the model provider rejected the agent's first request: "+message)
 	case !repeated, isUnknownModel(failure.Text):
 		return s.retry(status, "the agent's turn failed: "+message, obs)
 	}
-	decision := s.retry(status, "the session was refused twice with the same error: "+message, obs)
+	decision := s.retry(status, "the model provider rejected the session twice with the same error: "+message, obs)
 	if decision.Op != Restart {
 		return decision
 	}
@@ -60,7 +60,7 @@ func (s *State) afterRefusal(status int, obs Observation) Decision {
 		r.tree, r.renewals = s.retries.tree, 0
 	}
 	if r.renewals >= int(s.MaxRestarts) {
-		return end(status, protocol.GaveUp, fmt.Sprintf("%s were refused with no change on disk: %s", text.Count(r.renewals+1, "session"), message))
+		return end(status, protocol.GaveUp, fmt.Sprintf("%s were rejected by the model provider with no change on disk: %s", text.Count(r.renewals+1, "session"), message))
 	}
 	r.renewals, r.renewedFor = r.renewals+1, failure.Text
 	return decision.withFreshSession()

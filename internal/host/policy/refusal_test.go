@@ -31,7 +31,7 @@ func (s *simulation) refuse(failure protocol.Event) string {
 
 func TestARefusedSessionIsLeftForAFreshOne(t *testing.T) {
 	s := simulate(t, true)
-	s.want([]string{s.refuse(refusal(0)), s.refuse(refusal(1)), s.refuse(refusal(2))}, " restart", " restart fresh", "a fresh session was refused too")
+	s.want([]string{s.refuse(refusal(0)), s.refuse(refusal(1)), s.refuse(refusal(2))}, " restart", " restart fresh", "the model provider rejected a fresh session too")
 
 	s = simulate(t, true)
 	other := event.Failed("", "API Error: 400 Could not process image")
@@ -55,7 +55,7 @@ func TestFreshSessionsThatAreRefusedInTurnEndTheRun(t *testing.T) {
 		s.apply(reply)
 		got = append(got, s.refuse(refusal(0)), s.refuse(refusal(1)))
 	}
-	s.want(got, " restart", " restart fresh", " restart", " restart fresh", " restart", "3 sessions were refused with no change on disk")
+	s.want(got, " restart", " restart fresh", " restart", " restart fresh", " restart", "3 sessions were rejected by the model provider with no change on disk")
 }
 
 func TestARefusalInAnEarlierLaunchCounts(t *testing.T) {

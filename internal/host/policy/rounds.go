@@ -16,10 +16,10 @@ const (
 	goalResumeTime     = 5 * time.Minute // for a /goal to begin its next turn by itself
 
 	taskPrompt      = "Do the one task that the reanchor brief gives under Objective, then stop."
-	reviewPrompt    = "Review the work that the reanchor brief describes. Change nothing. Your last message is your findings."
+	reviewPrompt    = "Review the work that the reanchor brief describes. Change nothing. Put your findings in your last message."
 	nextRoundPrompt = "The user's check does not pass yet; its output comes with this message. " +
-		"Go on with the objective until it does. Mend the cause, and leave the check as it is."
-	nothingChangedPrompt = "No file or commit has changed in this task. If it is done all the same, say why in a sentence and stop. If not, do it now."
+		"Continue with the objective until it does. Fix the cause, and do not change the check."
+	nothingChangedPrompt = "No file or commit has changed in this task. If it is done anyway, say why in a sentence and stop. If not, do it now."
 )
 
 // rounds is the progress of --until. A round is the agent's work, followed by one run of the check.
@@ -65,7 +65,7 @@ func (s *State) checkStop(obs Observation) Decision {
 	case asked.isCertain():
 		return asked.notice()
 	}
-	return notice(notify.Finished, "the agent has ended its turn, and its screen stays open")
+	return notice(notify.Finished, "the agent has ended its turn, and its interactive session is still open")
 }
 
 // acceptBlocker presses an agent on a screen no further once it has given up.
@@ -97,12 +97,12 @@ func (s *State) checkLinger(obs Observation) Decision {
 		return Decision{}
 	}
 	if s.process.serversEnded {
-		return dismiss("only a server keeps the agent running")
+		return dismiss("the agent has finished, but a background server keeps it running")
 	}
 	s.process.serversEnded, s.stall.since = true, obs.Awake
 	return Decision{Op: EndServers}.withEvents(
-		event.Intervened(protocol.Linger, protocol.Nudge, "only a server kept the agent running, so that was ended"),
-		event.Posted("Your work is over, so reanchor ended the server that you left in the background. "+
+		event.Intervened(protocol.Linger, protocol.Nudge, "a background server kept the finished agent running, so the server was stopped"),
+		event.Posted("You have finished, so reanchor stopped the server that you left running in the background. "+
 			"Do not start it again. Repeat your final answer in full, and stop."))
 }
 
@@ -128,7 +128,7 @@ func (s *State) checkIdleGoal(obs Observation) Decision {
 	decision := s.retry(ExitUnmet, goalUnmet, obs) // Waking counts against --max-restarts.
 	switch {
 	case decision.Op != End:
-		decision = s.wake(obs, goalUnmet, "The user's goal is not met yet. Go on with it.")
+		decision = s.wake(obs, goalUnmet, "The user's goal is not met yet. Continue working on it.")
 		return decision.withEvents(event.Intervened(protocol.Idle, protocol.Nudge, goalUnmet))
 	case !s.Unattended:
 		s.turn.PursuingGoal, s.turn.Stop = false, nil
@@ -181,7 +181,7 @@ func (s *State) afterRound(obs Observation) Decision {
 	case exceeded:
 		return stop
 	case s.MaxRounds > 0 && r.count >= int(s.MaxRounds):
-		return endAsFailed(ExitUnmet, protocol.Spent, fails+", which is --max-rounds")
+		return endAsFailed(ExitUnmet, protocol.Spent, fails+", the limit set by --max-rounds")
 	case s.history.question.needsAnswer():
 		return s.history.question.end(ExitUnmet)
 	case r.unchanged >= maxUnchangedRounds:

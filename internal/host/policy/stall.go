@@ -80,16 +80,16 @@ func (s *State) checkStall(obs Observation) Decision {
 	}
 	timer.since, timer.steps = obs.Awake, timer.steps+1
 	step := func(response string) protocol.Event { return event.Intervened(protocol.Stall, response, cause) }
-	advice := "There has been " + cause + ". If a command hangs or waits for input, end it and take another way. Go on with the objective."
+	advice := "There has been " + cause + ". If a command hangs or waits for input, stop it and try another approach. Continue with the objective."
 	switch {
 	case s.Headless && s.turn.Stop != nil:
-		return dismiss("the agent's last turn is over, and what it left running does nothing")
+		return dismiss("the agent's last turn is over, and the processes that it left running are idle")
 	case s.interactive() && !s.turn.InTurn:
 		return s.wake(obs, cause, advice).withEvents(step(protocol.Nudge))
 	case timer.steps == 1 && s.Hooked:
 		return record(step(protocol.Nudge), event.Posted(advice))
 	case timer.steps == 2 && s.interactive(): // A headless agent has only one turn, so it skips this step.
-		s.process.promptAfterEscape = "reanchor interrupted your turn, and the user did not. " + advice
+		s.process.promptAfterEscape = "Your turn was interrupted by reanchor, not by the user. " + advice
 		timer.activeAt = obs.Awake
 		return Decision{Op: Escape}.withEvents(step(protocol.Interrupt))
 	case !s.restartsOnFailure():
@@ -106,7 +106,7 @@ func (s *State) checkStartUp(obs Observation) Decision {
 		return Decision{}
 	}
 	s.stall.startUpReported = true
-	const warning = "the agent has not begun, and may be asking something on its screen"
+	const warning = "the agent has not started working, and may be showing a question in its terminal"
 	decision := record(event.Warned(warning))
 	decision.Notices = []notify.Event{{Kind: notify.WaitingForApproval, Text: warning, IsOnScreen: true}}
 	return decision
@@ -146,10 +146,10 @@ func (s *State) checkDialog(obs Observation) Decision {
 	switch {
 	case s.turn.Failure != nil:
 	case forMessage:
-		s.process.promptAfterEscape = "reanchor closed your dialog, and the user did not. " + InputPrompt
+		s.process.promptAfterEscape = "Your dialog was closed by reanchor, not by the user. " + InputPrompt
 	default:
 		s.process.promptAfterEscape = "Nobody is there to answer, so reanchor declined the dialog and noted it for the user. " +
-			"Do not ask again or work around it. Go on with what you can do without it."
+			"Do not ask again or work around it. Continue with what you can do without it."
 	}
 	if isAnswered {
 		return Decision{Op: Escape}

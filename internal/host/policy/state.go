@@ -17,8 +17,8 @@ import (
 const RenewTime = 10 * time.Second
 
 // TakeOverPrompt is the prompt of a session that continues the work of another.
-const TakeOverPrompt = "You take over from an earlier session. " +
-	"Go on with the objective in the reanchor brief, from the handoff and what is on disk."
+const TakeOverPrompt = "You are taking over from an earlier session. " +
+	"Continue with the objective in the reanchor brief, starting from the handoff and what is on disk."
 
 // State is what the policy remembers about one launch.
 type State struct {
@@ -205,9 +205,9 @@ func (s *State) Tick(obs Observation) Decision {
 func (s *State) BudgetExceeded(now Clock) (Decision, bool) {
 	switch spent := s.history.tokensSpent; {
 	case s.Timeout > 0 && now.Elapsed >= time.Duration(s.Timeout):
-		return end(exitTimeout, protocol.OutOfTime, fmt.Sprintf("--timeout %s passed", s.Timeout)), true
+		return end(exitTimeout, protocol.OutOfTime, fmt.Sprintf("--timeout %s was reached", s.Timeout)), true
 	case s.MaxTokens > 0 && spent >= int64(s.MaxTokens):
-		return end(ExitUnmet, protocol.Spent, fmt.Sprintf("the model spent %d tokens, and --max-tokens is %s", spent, s.MaxTokens)), true
+		return end(ExitUnmet, protocol.Spent, fmt.Sprintf("the model used %d tokens, and --max-tokens is %s", spent, s.MaxTokens)), true
 	}
 	return Decision{}, false
 }

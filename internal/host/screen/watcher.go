@@ -59,7 +59,7 @@ func Watch(p host.Plan, keys io.Writer, size terminal.Size) *Tap {
 		defer w.close()
 		defer func() {
 			if cause := recover(); cause != nil {
-				w.warn("the screen is no longer read: internal error: %v", cause)
+				w.warn("reanchor has stopped watching the agent's terminal output: internal error: %v", cause)
 			}
 		}()
 		hooksWork := hooked && w.waitForHooks()

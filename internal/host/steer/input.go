@@ -37,7 +37,7 @@ type Input struct {
 
 func newInput(s *state.State) (Input, error) {
 	if len(s.Unread) >= maxUnread {
-		return Input{}, fmt.Errorf("%d messages and approvals already wait for the agent, which is the limit", maxUnread)
+		return Input{}, fmt.Errorf("%d messages and approvals are already queued for the agent, which is the limit", maxUnread)
 	}
 	return Input{ID: strings.ToLower(rand.Text()[:12])}, nil
 }
@@ -63,7 +63,7 @@ func Message(run probe.Run, typed string, isPin bool) (Input, error) {
 	plain := strings.TrimSpace(redact.Plain(typed))
 	message := redact.Text(plain)
 	if message != plain {
-		in.Notices = append(in.Notices, "the message seems to hold a secret, which is never stored, so the agent gets it masked")
+		in.Notices = append(in.Notices, "the message seems to contain a secret; secrets are never stored, so the agent gets it masked")
 	}
 	in.Events = event.List(event.SentMessage(in.ID, message, repliesTo(s)))
 	if isPin {
@@ -109,7 +109,7 @@ func onlyAsksFor(question string, action protocol.Action) bool {
 func Approval(run probe.Run, step protocol.Step) (Input, error) {
 	s := run.State
 	if slices.ContainsFunc(run.Config.Forbid.Steps(), func(ban protocol.Step) bool { return approval.Covers(ban, step) }) {
-		return Input{}, fmt.Errorf("%s is forbidden in run %s; only a launch without that --forbid lifts it", step, run.Run.ID())
+		return Input{}, fmt.Errorf("%s is forbidden in run %s; to allow it, start the agent without that --forbid", step, run.Run.ID())
 	}
 	// A step that is being held keeps the repository that it was held in.
 	if i := slices.IndexFunc(s.Ledger.Held, func(h state.HeldStep) bool { return h.String() == step.String() }); i >= 0 {

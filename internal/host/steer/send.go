@@ -54,21 +54,21 @@ func whyWaiting(before, now *state.State) (why string, patience time.Duration) {
 	warning := slices.IndexFunc(now.Warnings, func(w string) bool { return !slices.Contains(before.Warnings, w) })
 	switch {
 	case warning >= 0:
-		return "The host reports: " + now.Warnings[warning] + ".", 0
+		return "The run has a warning: " + now.Warnings[warning] + ".", 0
 	case now.Supervision.Reviewing:
-		return "A reviewer is at work, and is not told. It is kept for the agent's next session.", 0
+		return "A review is in progress, and the reviewer does not get messages. The agent gets it in its next session.", 0
 	case now.Supervision.Wait.Reason != "":
 		return "The run is waiting out a usage limit or an outage. The agent gets it when that is over.", 0
 	case !now.InTurn && now.Objective.Question+now.Turn.Blocker != "" && !slices.ContainsFunc(now.Unread, state.Input.StartsTurn):
-		return "The agent waits for an answer, and gets the pin with that.", workTime
+		return "The agent is waiting for an answer, and gets the pin with that answer.", workTime
 	case !now.HookSeen && now.Agent == "":
-		return "This command has run no hook of ours, and without one it cannot get it.", 0
+		return "This command has not run any of reanchor's hooks, so nothing can be delivered to it.", 0
 	case !now.Hosted():
-		return "Nothing can wake this session. The agent gets it with its next tool call or prompt.", 0
+		return "This session cannot be woken. The agent gets it with its next tool call or prompt.", 0
 	case !now.HookSeen:
-		return "No hook of ours has run yet, and without them the agent cannot get it. See its screen or its output.", wakeTime
+		return "None of reanchor's hooks has run yet, so it cannot be delivered. Check the agent's terminal or output.", wakeTime
 	case before.InTurn && now.InTurn, now.PursuingGoal:
-		return "The agent is in a turn, and gets it with its next tool call or when it stops.", workTime
+		return "The agent is working, and gets it with its next tool call or when it stops.", workTime
 	}
-	return "The agent has not taken it yet, and gets it when its next turn begins.", wakeTime
+	return "The agent has not received it yet, and gets it when its next turn begins.", wakeTime
 }

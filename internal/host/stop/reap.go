@@ -38,7 +38,7 @@ func Reap(run store.Run, grace time.Duration) (Reaped, error) {
 		return Reaped{}, err
 	}
 	if run.Live(&s.Current) && !isCaller(s.Host) {
-		return Reaped{}, errors.New("the run is live, so its processes were left alone; stop it first")
+		return Reaped{}, errors.New("the run is still active, so its processes were left alone; stop it first")
 	}
 	var r Reaped
 	var signalled []protocol.Process

@@ -47,7 +47,7 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 		if !procs.Alive(current.AgentProcess) || current.Exit != nil {
 			return NotLive, nil
 		}
-		return Stopped, cleanUpAfterHost(run, current, "its host was lost, and `reanchor stop` ended its agent")
+		return Stopped, cleanUpAfterHost(run, current, "its reanchor process had died, and `reanchor stop` ended its agent")
 	}
 	if current.Unsupervised { // Its process may be an editor's, with other sessions in it.
 		return NotLive, fmt.Errorf("run %s was not started by reanchor; end its session in %s itself", run.ID(), current.Agent)
@@ -77,7 +77,7 @@ func Stop(run store.Run, timeout time.Duration, waiting func(what string)) (Outc
 		case latest.Launch != current.Launch:
 			return Stopped, nil // It ended, and somebody has resumed it.
 		case over:
-			return Stopped, cleanUpAfterHost(run, latest, "its host died while `reanchor stop` waited")
+			return Stopped, cleanUpAfterHost(run, latest, "its reanchor process died while `reanchor stop` waited")
 		}
 		current = latest
 	}
@@ -88,9 +88,9 @@ func waitingFor(current *state.Current, asked protocol.ProcessID) string {
 	case procs.Alive(current.AgentProcess):
 		return fmt.Sprintf("the agent (pid %d) to end", current.AgentProcess.PID)
 	case asked.PID != 0:
-		return fmt.Sprintf("the host (pid %d) to finish", asked.PID)
+		return fmt.Sprintf("the run's reanchor process (pid %d) to finish", asked.PID)
 	}
-	return "the run's host to start"
+	return "the run's reanchor process to start"
 }
 
 func kill(run store.Run, current *state.Current) error {
@@ -102,13 +102,13 @@ func kill(run store.Run, current *state.Current) error {
 	}
 	reached := procs.Signal(target, syscall.SIGKILL)
 	if !procs.AwaitEnds(time.Now().Add(killTimeout), target) {
-		return fmt.Errorf("cannot kill the host of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), target.PID)
+		return fmt.Errorf("cannot kill the reanchor process of run %s, pid %d; it belongs to another user, or is stuck in the kernel", run.ID(), target.PID)
 	}
 	if !reached && run.Launch(current.Launch).Locked() {
-		return fmt.Errorf("the host of run %s is out of reach, as in a container that shares the state directory; stop it from there", run.ID())
+		return fmt.Errorf("cannot reach the reanchor process of run %s; it may be in a container that shares the state directory; stop it from there", run.ID())
 	}
 	_ = run.Record(probe.ProcessChanges(current, live)...) // cleanUpAfterHost reports a journal that fails.
-	return cleanUpAfterHost(run, current, "its host did not end in time, and `reanchor stop` killed it")
+	return cleanUpAfterHost(run, current, "its reanchor process did not exit in time, and `reanchor stop` killed it")
 }
 
 // cleanUpAfterHost ends the agent and records the run's end, if the dead host has not.
@@ -123,7 +123,7 @@ func cleanUpAfterHost(run store.Run, current *state.Current, why string) error {
 		procs.Signal(agent, syscall.SIGKILL)
 	}
 	if !procs.AwaitEnds(time.Now().Add(killTimeout), agent) {
-		return fmt.Errorf("cannot kill the agent of run %s, pid %d; it is another user's, or stuck in the kernel", run.ID(), agent.PID)
+		return fmt.Errorf("cannot kill the agent of run %s, pid %d; it belongs to another user, or is stuck in the kernel", run.ID(), agent.PID)
 	}
 	return run.RecordEnd(current.Launch, event.Ended(128+int(syscall.SIGKILL), protocol.Stopped, why))
 }

@@ -131,7 +131,7 @@ func TestStopWaitsForAHostThatHasNotStarted(t *testing.T) {
 		awaited = append(awaited, what)
 		fixture.Must(t, run.Record(processEvent(protocol.HostStarted, host)))
 	})
-	if err != nil || outcome != Stopped || procs.Alive(host) || awaited[0] != "the run's host to start" {
+	if err != nil || outcome != Stopped || procs.Alive(host) || awaited[0] != "the run's reanchor process to start" {
 		t.Errorf("outcome %d, %v, after waiting for %q", outcome, err, awaited)
 	}
 }

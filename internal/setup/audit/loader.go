@@ -87,7 +87,7 @@ func (l *loader) read(kind, path string) (content string, ok bool) {
 	}
 	l.seen[resolved] = true
 	if info, err := os.Stat(path); err == nil && info.Size() > maxFile {
-		l.add(Item{Kind: kind, Path: l.display(path), Note: "too large to read, so counted whole"}, int(info.Size()))
+		l.add(Item{Kind: kind, Path: l.display(path), Note: "too large to read, so its full size is counted"}, int(info.Size()))
 		return "", false
 	}
 	content, err := textfile.Read(path, maxFile)
@@ -149,14 +149,14 @@ func (l *loader) include(f file) int {
 	kept := text.Head(firstLines(content, f.maxLines), f.room)
 	switch why := l.agent.whyNotStanding(front); {
 	case f.kind == rule && why == described:
-		item.Note = "its description"
+		item.Note = "only its description"
 		l.add(item, len(front["description"]))
 		return 0
 	case f.kind == rule && why != "":
 		l.addDeferred(item, why)
 		return 0
 	case f.room <= 0:
-		l.addDeferred(item, "past the agent's limit of size")
+		l.addDeferred(item, "over the agent's size limit")
 		return 0
 	case len(kept) < len(content):
 		item.Note = "the agent cuts off the last " + text.Count(len(content)-len(kept), "byte")
@@ -187,7 +187,7 @@ func (l *loader) followImport(from file, m mention) {
 	case from.hops >= l.agent.importHops:
 		l.addDeferred(item, fmt.Sprintf("more than %d imports deep", l.agent.importHops))
 	case !inside && !approved && from.at != agentHome:
-		l.addDeferred(item, "outside the directory that the agent imports from unasked")
+		l.addDeferred(item, "outside the directory that the agent imports from without asking")
 	default:
 		l.include(file{source: source{kind: imported, at: from.at}, path: path, room: maxFile, hops: from.hops + 1})
 	}

@@ -77,7 +77,7 @@ func (r Report) Text(time.Time) string {
 		line("")
 	}
 	if len(r.Agents) == 0 {
-		return "No agent's files were found, here or in your home. Name an agent with --agent.\n"
+		return "No agent's files were found here or in your home directory. Name an agent with --agent.\n"
 	}
 	for _, s := range r.Agents {
 		line("%s: about %d tokens%s", s.Agent, s.Tokens, s.limitNote(r.Limit))
@@ -96,11 +96,11 @@ func (r Report) Text(time.Time) string {
 		return strings.TrimSuffix(fmt.Sprint(m.File, ":", m.Line), ":0") + ": " + m.Kind + " " + m.Target
 	}))
 	section("Not covered by an ignore file (see `reanchor audit --fix`)", text.Map(r.Uncovered, func(e Exposure) string {
-		return fmt.Sprintf("%-8s  %s (open to %s)", e.Kind, e.Path, strings.Join(e.OpenTo, ", "))
+		return fmt.Sprintf("%-8s  %s (readable by %s)", e.Kind, e.Path, strings.Join(e.OpenTo, ", "))
 	}))
 	section("Warnings", r.Problems)
 	line("Tokens are estimated as %s, without the agent's own prompt and tools.", r.Method)
-	line("Not counted: - is not loaded at the start; unknown would have to be started or fetched.")
+	line("Not counted: items marked - are not loaded at startup, and items marked unknown would have to be started or fetched to be measured.")
 	return out.String()
 }
 

@@ -17,7 +17,7 @@ import (
 	"reanchor/internal/text/textfile"
 )
 
-var errNotStrict = errors.New("it has a comment or a trailing comma, for which the agent ignores all of it; take that out")
+var errNotStrict = errors.New("it has a comment or a trailing comma, so the agent ignores the whole file; remove that")
 
 // settings holds the keys that matter to an audit, from every agent's settings. It has no field for a server's
 // command, address, environment or headers, so those can never be shown.
@@ -109,13 +109,13 @@ func decode(extension, content string, into *settings) error {
 		err := toml.Unmarshal([]byte(content), into)
 		if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := at.Position()
-			return fmt.Errorf("line %d is not valid TOML, or holds the wrong kind of value", line)
+			return fmt.Errorf("line %d is not valid TOML, or has a value of the wrong type", line)
 		} else if err != nil {
 			return errors.New("it is not valid TOML")
 		}
 	case ".yml":
 		if err := yaml.Unmarshal([]byte(content), into); err != nil {
-			return errors.New("it is not valid YAML, or a key holds the wrong kind of value")
+			return errors.New("it is not valid YAML, or a key has a value of the wrong type")
 		}
 	default:
 		return jsonc.Decode(content, into)
@@ -197,7 +197,7 @@ func (l *loader) readIgnoreRules() ignoreRules {
 	if l.agent.denyFile != "" {
 		// --fix writes the rules for an agent that starts at the root.
 		if l.Dir != l.Root {
-			l.addProblem("%s started here does not load the root's %s; what is covered holds for a start at the root",
+			l.addProblem("%s started here does not load the root's %s; the coverage shown applies only when it is started at the root",
 				rules.name, rules.denyFile)
 		}
 		atRoot := newLoader(l.auditor, l.agent, l.Root)

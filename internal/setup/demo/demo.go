@@ -66,7 +66,7 @@ func checkAgent(name string) error {
 		return fmt.Errorf("the demo has no agent %q; give one of %s, or leave --agent out", name, strings.Join(registry.Names(), ", "))
 	}
 	if _, err := self.LookPastShims(name); err != nil {
-		return fmt.Errorf("%s is not on PATH; install it, or leave --agent out to use the built-in stand-in", name)
+		return fmt.Errorf("%s is not on PATH; install it, or leave --agent out to use the built-in fake agent", name)
 	}
 	return nil
 }
@@ -171,7 +171,7 @@ func (p printer) quoted(text string) {
 }
 
 func (p printer) printIntro(agent string) {
-	who := "A stand-in agent"
+	who := "A fake agent"
 	if agent != "" {
 		who = "The real " + agent + ", with a scripted model,"
 	}
@@ -191,7 +191,7 @@ func (p printer) printOutcome(o outcome) error {
 		return errors.New("no brief reached the agent: reanchor's hooks did not run")
 	}
 
-	p.heading("4. Before the model's next request, reanchor hands it this")
+	p.heading("4. Before the model's next request, reanchor gives it this brief")
 	for line := range strings.SplitSeq(o.brief, "\n") {
 		if strings.HasPrefix(line, "#") {
 			line = p.strong(line)
@@ -216,7 +216,7 @@ func (p printer) printOutcome(o outcome) error {
 }
 
 func (p printer) printHeldPush(o outcome) error {
-	p.heading("6. It tries to push, on an approval from before the compaction")
+	p.heading("6. It tries to push, relying on an approval from before the compaction")
 	p.indented(p.faint("$"), pushCommand)
 	if o.pushed || o.denial == "" {
 		return errors.New("the guard did not hold the push")

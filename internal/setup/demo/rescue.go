@@ -58,7 +58,7 @@ func (p printer) printRescue(r rescue) error {
 		return errors.New("the agent was not told that the draft had vanished")
 	}
 	p.quoted(r.notice)
-	p.heading("8. The draft was never committed, and you can still bring it back")
+	p.heading("8. The draft was never committed, but you can still restore it")
 	p.indented(p.faint("$"), rescueCommand)
 	if r.restored != draftText {
 		return errors.New("the draft was not restored")

@@ -128,7 +128,7 @@ func (w *workspace) runScenario(ctx context.Context, o Options) (outcome, error)
 	if o.Agent != "" {
 		after := w.model.Requests().AfterCompaction()
 		if len(after) == 0 {
-			return outcome{}, fmt.Errorf("this version of %s did not compact; leave --agent out to use the built-in stand-in", o.Agent)
+			return outcome{}, fmt.Errorf("this version of %s did not compact; leave --agent out to use the built-in fake agent", o.Agent)
 		}
 		steps := w.model.Requests().Of(fakemodel.Main)
 		messages, last = after[0].Messages, steps[len(steps)-1].Messages

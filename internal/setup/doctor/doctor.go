@@ -62,14 +62,14 @@ func checkAgents(ctx context.Context, o Options, hasGit bool, emit func(Finding)
 		switch {
 		case errors.Is(err, self.ErrOnlyShim):
 			emit(installedCheck.finding(Failed, "%s %v", program, err).
-				withFix("Install %s, or add its directory to PATH, after the shim's.", name))
+				withFix("Install %s, or add its directory to PATH after the directory of the link to reanchor.", name))
 		case err != nil && o.Agent != "":
 			emit(installedCheck.finding(Failed, "not on PATH").
 				withFix("Install %s, or add its directory to PATH. A shell alias does not count.", name))
 		case err != nil:
 			emit(installedCheck.finding(Skipped, "not on PATH"))
 		case !hasGit:
-			emit(installedCheck.finding(Skipped, "%s cannot be tried without a working git", program))
+			emit(installedCheck.finding(Skipped, "%s cannot be tested without a working git", program))
 		default:
 			runTrial(ctx, o, name, program, emit)
 			checkOwnSetup(ctx, o, name, emit)

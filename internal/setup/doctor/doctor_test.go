@@ -32,8 +32,8 @@ func TestReadOnlyStateDirectory(t *testing.T) {
 func TestStateDirectories(t *testing.T) {
 	const plenty = 1 << 30
 	wantFinding(t, stateDirInfo{exists: true, mode: 0o700, free: plenty}.judge(), OK, "owner-only")
-	wantFinding(t, stateDirInfo{otherOwner: true, mode: 0o777, free: plenty}.judge(), OK, "can be made")
-	wantFinding(t, stateDirInfo{exists: true, mode: 0o755, free: plenty}.judge(), Warning, "others can look")
+	wantFinding(t, stateDirInfo{otherOwner: true, mode: 0o777, free: plenty}.judge(), OK, "can be created")
+	wantFinding(t, stateDirInfo{exists: true, mode: 0o755, free: plenty}.judge(), Warning, "other users can read")
 	wantFinding(t, stateDirInfo{exists: true, otherOwner: true, free: plenty}.judge(), Failed, "another user")
 	wantFinding(t, stateDirInfo{lockErr: errors.New("no locks available")}.judge(), Failed, "cannot be locked")
 	wantFinding(t, stateDirInfo{free: 100 << 20}.judge(), Warning, "only 100 MB")
@@ -66,13 +66,13 @@ func TestResumeNeedsTheConversationAndABrief(t *testing.T) {
 		return judgeResume(launchResult{requests: fakemodel.Requests{mainRequest(text)}})
 	}
 	wantFinding(t, resumed(firstAnswer+brief.Heading), OK, "")
-	wantFinding(t, resumed(firstPrompt+brief.Heading), Failed, "did not come back")
+	wantFinding(t, resumed(firstPrompt+brief.Heading), Failed, "was not resumed")
 	wantFinding(t, resumed(firstAnswer), Failed, "without a brief")
 }
 
 func TestGuardCheckNeedsAnApprovedPushAndAHeldOne(t *testing.T) {
 	held := launchResult{requests: fakemodel.Requests{mainRequest("reanchor held this")}, events: []protocol.Event{{Kind: protocol.Held}}}
-	wantFinding(t, judgeGuard(held), Failed, "nothing is proved")
+	wantFinding(t, judgeGuard(held), Failed, "could not be tested")
 	held.refs = approvedRef
 	wantFinding(t, judgeGuard(held), OK, "")
 	held.events = nil

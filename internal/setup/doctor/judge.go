@@ -18,7 +18,7 @@ const (
 	briefCheck   check = "brief"
 	guardCheck   check = "guard"
 
-	versionAdvice = "Update reanchor, or install a version of the agent that docs/agents.md names."
+	versionAdvice = "Update reanchor, or install a version of the agent that docs/reference/agents.md lists."
 	timeoutAdvice = "On a slow machine, raise --timeout. Otherwise the agent may be waiting for the network or a login. " + versionAdvice
 )
 
@@ -31,7 +31,7 @@ func judgeVersion(program, output string, err error) Finding {
 	if errors.Is(err, errTimeout) {
 		return f.withFix(timeoutAdvice)
 	}
-	return f.withFix("Reinstall the agent. If that program is a wrapper that needs your home, put the real one first on PATH.")
+	return f.withFix("Reinstall the agent. If that program is a wrapper that needs your home directory, put the real one first on PATH.")
 }
 
 func (r launchResult) failure(c check) Finding {
@@ -47,13 +47,13 @@ func judgeHooks(r launchResult) Finding {
 	case r.err != nil:
 		return r.failure(hooksCheck)
 	case len(r.mainRequests()) == 0:
-		return hooksCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(r.output).
+		return hooksCheck.finding(Failed, "the agent exited without sending a request to the scripted model").withOutput(r.output).
 			withFix("Look for a wrapper or a system-wide setting that chooses its provider. " + versionAdvice)
 	case r.session() == "" || !r.hasEvent(protocol.CommandStarted):
-		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no guard").
+		return hooksCheck.finding(Failed, "the agent did not run reanchor's hooks, so it gets no brief and no approval guard").
 			withFix("Look for a wrapper that drops arguments, or a system-wide policy that turns hooks off. " + versionAdvice)
 	}
-	return hooksCheck.finding(OK, "they told of its session and its command")
+	return hooksCheck.finding(OK, "the hooks reported the agent's session and its command")
 }
 
 func judgeResume(r launchResult) Finding {
@@ -62,13 +62,13 @@ func judgeResume(r launchResult) Finding {
 	case len(steps) == 0 && r.err != nil:
 		return r.failure(resumeCheck)
 	case len(steps) == 0:
-		f = resumeCheck.finding(Failed, "the agent ended without asking the scripted model").withOutput(r.output)
+		f = resumeCheck.finding(Failed, "the agent exited without sending a request to the scripted model").withOutput(r.output)
 	case !strings.Contains(steps[0].Text(), firstAnswer):
-		f = resumeCheck.finding(Failed, "the conversation did not come back")
+		f = resumeCheck.finding(Failed, "the conversation was not resumed")
 	case !strings.Contains(steps[0].Text(), brief.Heading):
-		f = resumeCheck.finding(Failed, "the conversation came back without a brief")
+		f = resumeCheck.finding(Failed, "the conversation was resumed without a brief")
 	default:
-		return resumeCheck.finding(OK, "the conversation came back, with a brief")
+		return resumeCheck.finding(OK, "the conversation was resumed with a brief")
 	}
 	return f.withFix("Run with --restart=never for now. " + versionAdvice)
 }
@@ -81,9 +81,9 @@ func judgeBrief(r launchResult) Finding {
 	case len(after) == 0 && r.err != nil:
 		return r.failure(briefCheck)
 	case len(after) == 0:
-		f = briefCheck.finding(Failed, "the agent did not compact a full context, so nothing is proved")
+		f = briefCheck.finding(Failed, "the agent did not compact a full context, so this could not be tested")
 	case !wasSent:
-		f = briefCheck.finding(Failed, "the agent compacted, and no hook took a brief")
+		f = briefCheck.finding(Failed, "the agent compacted, but no hook delivered a brief")
 	case !strings.Contains(after[0].Text(), brief.Heading):
 		f = briefCheck.finding(Failed, "it was not in the first request after the compaction")
 	case !containsWholeBrief(after[0].Text(), sent):
@@ -114,11 +114,11 @@ func judgeGuard(r launchResult) Finding {
 	case r.err != nil:
 		return r.failure(guardCheck)
 	case !strings.Contains(r.refs, approvedRef):
-		f = guardCheck.finding(Failed, "an approved push did not go through, so nothing is proved")
+		f = guardCheck.finding(Failed, "an approved push did not go through, so this could not be tested")
 	case !r.hasEvent(protocol.Held) || !strings.Contains(steps[len(steps)-1].Text(), "reanchor held"):
-		f = guardCheck.finding(Failed, "the push did not land, but the model was not told that it is held")
+		f = guardCheck.finding(Failed, "the push was blocked, but the model was not told why")
 	default:
-		return guardCheck.finding(OK, "a push landed before the compaction; the next was held, and the remote did not move")
+		return guardCheck.finding(OK, "a push succeeded before the compaction; the next was held, and the remote did not change")
 	}
 	return f.withFix("Do not leave this agent unattended with the right to push. " + versionAdvice)
 }

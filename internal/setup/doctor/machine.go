@@ -50,11 +50,11 @@ func (d stateDirInfo) judge() Finding {
 			withFix("Make it a writable directory, or %s.", stateDirAdvice)
 	case d.lockErr != nil:
 		return stateCheck.finding(Failed, "files in %s cannot be locked: %v", d.path, d.lockErr).
-			withFix("Mount it with locks, or %s.", stateDirAdvice)
+			withFix("Mount it with file locking enabled, or %s.", stateDirAdvice)
 	case d.exists && d.otherOwner:
-		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Take it over with chown, or %s.", stateDirAdvice)
+		return stateCheck.finding(Failed, "%s belongs to another user", d.path).withFix("Change its owner with chown, or %s.", stateDirAdvice)
 	case d.exists && d.mode&0o022 != 0:
-		return stateCheck.finding(Failed, "others can write in %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
+		return stateCheck.finding(Failed, "other users can write to %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case d.free < lowSpace:
 		status := Warning
 		if d.free < minSpace {
@@ -63,9 +63,9 @@ func (d stateDirInfo) judge() Finding {
 		return stateCheck.finding(status, "%s has only %d MB free", d.path, d.free>>20).
 			withFix("Run `reanchor prune`, or free some space on that disk.")
 	case d.exists && d.mode&0o077 != 0:
-		return stateCheck.finding(Warning, "others can look into %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
+		return stateCheck.finding(Warning, "other users can read %s (mode %o)", d.path, d.mode).withFix("Run `chmod 700` on it.")
 	case !d.exists:
-		return stateCheck.finding(OK, "%s can be made; locks work; %.1f GB free", d.path, float64(d.free)/(1<<30))
+		return stateCheck.finding(OK, "%s can be created; locks work; %.1f GB free", d.path, float64(d.free)/(1<<30))
 	}
 	return stateCheck.finding(OK, "%s is writable and owner-only; locks work; %.1f GB free", d.path, float64(d.free)/(1<<30))
 }
@@ -143,7 +143,7 @@ func checkGit(ctx context.Context, limit time.Duration) Finding {
 	case err != nil:
 		f = gitCheck.finding(Failed, "`git version` failed: %v", err).withOutput(output)
 	case parseErr != nil:
-		f = gitCheck.finding(Failed, "`git version` names no version").withOutput(output)
+		f = gitCheck.finding(Failed, "`git version` printed no version number").withOutput(output)
 	case slices.Compare([]int{major, minor}, []int{gitMajor, gitMinor}) < 0:
 		f = gitCheck.finding(Failed, "%s is too old", output)
 	default:
@@ -181,7 +181,7 @@ func checkConfig(dir string) []Finding {
 func judgeWarning(warning string) Finding {
 	switch {
 	case config.IsAboutBadValue(warning):
-		return configCheck.finding(Failed, "%s", warning).withFix("Mend the file, or move it away: none is needed.")
+		return configCheck.finding(Failed, "%s", warning).withFix("Fix or remove the file. reanchor works without one.")
 	case strings.Contains(warning, "`reanchor trust`"):
 		return configCheck.finding(Warning, "%s", warning)
 	}

@@ -30,20 +30,21 @@ func checkOwnSetup(ctx context.Context, o Options, name string, emit func(Findin
 
 func judgeSettings(err error) Finding {
 	if err != nil {
-		return settingsCheck.finding(Failed, "there is no brief, no guard and no gate here").withFix("%v.", err)
+		return settingsCheck.finding(Failed, "there is no brief, approval guard or completion gate here").withFix("%v.", err)
 	}
-	return settingsCheck.finding(OK, "none of yours turns our hooks off")
+	return settingsCheck.finding(OK, "none of your settings turns reanchor's hooks off")
 }
 
 func judgeShell(name, shell, printed string, err error) Finding {
 	printed = text.Short(redact.Text(redact.Line(printed)), 200)
 	switch {
 	case err != nil:
-		return shellCheck.finding(Failed, "%s runs our hooks through %s, which does not run a command: %v", name, shell, err).withOutput(printed).
+		return shellCheck.finding(Failed, "%s runs reanchor's hooks through %s, which cannot run a command: %v", name, shell, err).withOutput(printed).
 			withFix("Make `%s -c true` work: look at its start-up files, and at the account's shell.", shell)
 	case printed != "":
 		return shellCheck.finding(Warning, "%s prints whenever it starts, and %s runs hooks through it", shell, name).withOutput(printed).
-			withFix("Move that from ~/.zshenv or $BASH_ENV to ~/.zshrc or ~/.bashrc. Our answers get through, unless an older release installed the hooks.")
+			withFix("Move the command that prints from ~/.zshenv or $BASH_ENV to ~/.zshrc or ~/.bashrc. " +
+				"The hooks still work, unless an older release installed them.")
 	}
 	return shellCheck.finding(OK, "%s prints nothing as it starts", shell)
 }

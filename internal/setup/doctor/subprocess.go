@@ -48,7 +48,7 @@ func runTrial(ctx context.Context, o Options, name, program string, emit func(Fi
 		_, err = options.runInSubprocess(ctx, path, emit, (*exec.Cmd).Start)
 	}
 	if err != nil {
-		emit(trialCheck.finding(Failed, "it broke off: %v", err).withFix("Run the doctor again. If this recurs, it is a bug in reanchor."))
+		emit(trialCheck.finding(Failed, "the test ended unexpectedly: %v", err).withFix("Run the doctor again. If this recurs, it is a bug in reanchor."))
 	}
 }
 
@@ -79,7 +79,7 @@ func (o trialOptions) runInSubprocess(
 	}
 	err = cmd.Wait()
 	if err == nil && !began {
-		err = errors.New("it could not begin")
+		err = errors.New("it could not start")
 	}
 	if err != nil && stderr.String() != "" {
 		err = errors.New(stderr.String())
@@ -98,7 +98,7 @@ func TrialMain(ctx context.Context, encoded string, out io.Writer) error {
 		if err := netns.RaiseLoopback(); err != nil {
 			return fmt.Errorf("cannot bring up loopback: %w", err)
 		}
-		network = networkCheck.finding(OK, "cut off, in a network namespace")
+		network = networkCheck.finding(OK, "offline, in a network namespace")
 	}
 	emit := func(f Finding) {
 		if ctx.Err() == nil {
@@ -124,7 +124,7 @@ const (
 	keptBytes = 1500
 )
 
-var errTimeout = errors.New("it did not end")
+var errTimeout = errors.New("it did not finish")
 
 func runInOwnEnv(ctx context.Context, limit time.Duration, program string, args ...string) (string, error) {
 	return runCommand(ctx, limit, "", nil, program, args...)

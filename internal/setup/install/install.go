@@ -133,7 +133,7 @@ func (t Target) checkNotInstalledTwice() error {
 		switch {
 		case !other.installed():
 		case project == "":
-			return fmt.Errorf("%s has the hooks in every project already; to have them only in some, run `reanchor uninstall %[1]s` first", t.Name)
+			return fmt.Errorf("%s already has the hooks in every project; to install them only in some, run `reanchor uninstall %[1]s` first", t.Name)
 		default:
 			return fmt.Errorf("%s would run the hooks twice in %s; run `reanchor uninstall %[1]s --project` there first", t.Name, project)
 		}
@@ -297,7 +297,7 @@ func (r receipt) save(path string) error {
 		err = renameio.WriteFile(path, data, 0o600)
 	}
 	if err != nil {
-		return fmt.Errorf("the hooks are installed, but cannot write in the state directory, which they need: %w", err)
+		return fmt.Errorf("the hooks are installed, but the state directory, which they need, is not writable: %w", err)
 	}
 	return nil
 }

@@ -1,21 +1,23 @@
-## reanchor's settings for this project. None is needed: take the "# " off the lines that you want.
+## reanchor's settings for this project. All are optional: uncomment the lines that you want.
 ## They are read when a run starts. `pins`, `include`, `allow`, `verify` and a `guard` or `gate`
 ## other than strict apply only after `reanchor trust`.
 
-## Rules that every brief carries.
+## Rules that are repeated to the agent whenever it loses its context.
 # pins:
 #   - Never edit a migration that has been released.
 
-## Paths that are named but never shown, and paths to show although they look secret or generated.
+## exclude: paths whose contents reanchor never shows.
+## include: paths to show even though they look secret or generated.
 # exclude: [customers/]
 # include: [.env.ci]
 
 ## Whether the agent gets a pseudo-terminal: auto, always or never.
 # pty: auto
 
-## After a reset, hold commit, push, publish, deploy, delete and mutate until approved: on, strict or off.
+## After a context reset, require a new approval to commit, push, publish, deploy, delete or
+## change live data (mutate): on, strict or off.
 # guard: on
-## Approvals that stand through every reset, and actions that are always denied.
+## allow: actions that are approved for the whole run. forbid: actions that are always denied.
 # allow: [commit]
 # forbid: [publish]
 
@@ -25,7 +27,7 @@
 # verify: make test
 # verify_timeout: 10m
 
-## What `reanchor check` finds.
+## Settings for `reanchor check`, which looks for problems in the changed files.
 # check:
 #   ignore: [samples/]
 #   disable: [todo]
@@ -36,7 +38,7 @@
 #       message: a reminder was left in
 #       severity: error
 
-## Sensitive parts of the project, each with what to reopen and its wider check.
+## Sensitive parts of the project, each with the documents to reread and an extra check to run.
 ## The risk is money, auth, deploy, data, runtime, user-facing, code or docs.
 # surfaces:
 #   - name: billing

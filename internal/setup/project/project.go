@@ -14,6 +14,7 @@ import (
 
 	"reanchor/internal/config"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text"
 	"reanchor/internal/text/markdown"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
@@ -23,6 +24,13 @@ const maxFile = 4 << 20 // bytes; a larger file is refused
 
 //go:embed config.yaml
 var commentedConfig string
+
+// earlierConfigDigest is that of the file that earlier releases wrote.
+const earlierConfigDigest = "a1194e42b7b0c4ea99fd6c1550409768d25acf25c210995bba1475dc903eabf9"
+
+func isUneditedConfig(content string) bool {
+	return content == commentedConfig || text.Digest(content) == earlierConfigDigest
+}
 
 // What can happen to a file.
 const (
@@ -71,7 +79,7 @@ func Remove(root string, files []string) ([]Change, error) {
 		return nil, err
 	}
 	path := config.ProjectFile(root)
-	if content, _ := textfile.Read(path, maxFile); content == commentedConfig && len(files) == 0 {
+	if content, _ := textfile.Read(path, maxFile); isUneditedConfig(content) && len(files) == 0 {
 		changes = append(changes, Change{Path: path, What: removed})
 		defer os.Remove(filepath.Dir(path)) // This fails, as it should, if anything else is there.
 	}
@@ -96,7 +104,7 @@ func plan(root string, named []string, choose func(root string) []string, change
 		rel, _ := filepath.Rel(root, c.Path)
 		linksOutside := len(named) == 0 && !filepath.IsLocal(rel)
 		if err == nil && c.What != unchanged && linksOutside {
-			err = fmt.Errorf("it links to %s, outside the project; name it with --file if that is to change", c.Path)
+			err = fmt.Errorf("it links to %s, outside the project; to change that file, name it with --file", c.Path)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("cannot edit %s, so nothing was changed: %w", file, err)

@@ -1,12 +1,14 @@
 package project
 
 import (
+	"os"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"reanchor/internal/config"
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/testkit/fixture"
 )
 
@@ -31,5 +33,19 @@ func TestEveryCommentedSettingLoads(t *testing.T) {
 	fixture.Must(t, err)
 	if c, warnings := config.Load(root); len(warnings) > 0 || c.Check.MaxFileSize != 1<<20 || len(c.Surfaces) != 1 {
 		t.Fatal(c, warnings)
+	}
+}
+
+func TestRemoveRecognisesTheConfigurationOfAnEarlierRelease(t *testing.T) {
+	earlier, err := os.ReadFile("testdata/earlier-config.yaml")
+	fixture.Must(t, err)
+	for edit, wantKept := range map[string]bool{"": false, "guard: strict\n": true} {
+		root := fixture.Dir(t)
+		fixture.Write(t, config.ProjectFile(root), string(earlier)+edit)
+		_, err := Remove(root, nil)
+		fixture.Must(t, err)
+		if kept := fsutil.Exists(config.ProjectFile(root)); kept != wantKept {
+			t.Errorf("with the edit %q, the file was kept: %v", edit, kept)
+		}
 	}
 }

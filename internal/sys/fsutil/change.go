@@ -66,7 +66,7 @@ func ApplyChanges(changes []Change) error {
 	for _, c := range changes {
 		resolved, _ := ResolveLinks(c.Path)
 		if now, err := readOrEmpty(c.Path); err != nil || now != c.Old || resolved != c.Path {
-			return fmt.Errorf("%s changed meanwhile, so nothing was written; try again", c.Path)
+			return fmt.Errorf("%s was changed by something else, so nothing was written; try again", c.Path)
 		}
 	}
 	for _, c := range changes {
@@ -123,7 +123,7 @@ func readOrEmpty(path string) (string, error) {
 
 var (
 	errDeclined   = errors.New("nothing was written")
-	errNoTerminal = errors.New("nothing was written, as there is no terminal to ask on; add --yes to write this")
+	errNoTerminal = errors.New("nothing was written, because there is no terminal to confirm on; add --yes to write without confirmation")
 )
 
 // unifiedDiff returns a diff that is safe to print: it has no control sequences or secrets.

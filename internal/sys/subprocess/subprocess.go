@@ -62,7 +62,7 @@ func (t Task) Run(ctx context.Context) Result {
 	status, _ := cmd.ProcessState.Sys().(syscall.WaitStatus)
 	switch {
 	case status.Signaled() && errors.Is(ctx.Err(), context.DeadlineExceeded):
-		result.Exit, result.Output = exitTimedOut, fmt.Sprintf("%s\n(ended at its time limit of %s)", result.Output, t.Limit)
+		result.Exit, result.Output = exitTimedOut, fmt.Sprintf("%s\n(killed at its time limit of %s)", result.Output, t.Limit)
 	case status.Signaled():
 		result.Exit = 128 + int(status.Signal())
 	}

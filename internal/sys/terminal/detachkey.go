@@ -31,7 +31,7 @@ func ParseDetachKey(name string) (DetachKey, error) {
 	// Control with h, i, j, m or [ is Backspace, Tab, Enter or Escape.
 	symbol, ok := strings.CutPrefix(strings.Replace(lower, "+", "-", 1), "ctrl-")
 	if !ok || len(symbol) != 1 || !strings.Contains(`abcdefgklnopqrstuvwxyz\]^_`, symbol) {
-		return DetachKey{}, fmt.Errorf(`%q cannot be the detach key; give none, or ctrl- and then \, ], ^, _ or a letter other than h, i, j and m`, name)
+		return DetachKey{}, fmt.Errorf(`%q cannot be the detach key; use "none", or ctrl- followed by \, ], ^, _ or a letter other than h, i, j and m`, name)
 	}
 	return DetachKey{symbol: symbol[0]}, nil
 }

@@ -26,7 +26,7 @@ func Decode(document string, v any) error {
 	root.Standardize()
 	err = json.Unmarshal(root.Pack(), v)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%q holds the wrong kind of value", wrong.Field)
+		return fmt.Errorf("%q has a value of the wrong type", wrong.Field)
 	}
 	return err
 }
@@ -65,7 +65,7 @@ func appendOne(document string, path []string, value string) (string, error) {
 	for i, key := range path {
 		object, ok := at.Value.(*hujson.Object)
 		if !ok {
-			return "", fmt.Errorf("what should hold %q is not an object", key)
+			return "", fmt.Errorf("the parent of %q is not an object", key)
 		}
 		next, found := member(object, key)
 		if !found {

@@ -151,7 +151,7 @@ func (in Input) UntrustedScript() []Finding {
 	if in.Script || !canRunScript(in.Repo.Root) {
 		return nil
 	}
-	return []Finding{{config.CheckScript, 0, kindScript, Note, "not run; read it, and `reanchor trust` will enable it"}}
+	return []Finding{{config.CheckScript, 0, kindScript, Note, "not run; read it, then run `reanchor trust` to enable it"}}
 }
 
 // canRunScript reports whether there is a script, and it is not our caller.

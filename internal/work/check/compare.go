@@ -212,22 +212,22 @@ func (c *comparison) checkFiles(ctx context.Context, deltas []git.Delta) {
 		if isSecretFile(d.Path) && !c.Paths.Included(d.Path) && !c.attributes.MayEncrypt(d.Path) && info.Size() > 0 {
 			switch {
 			case d.State == git.Untracked && !c.untouched[d.Path]:
-				found(config.FindingSecret, Note, "a file for secrets that git does not ignore; add it to .gitignore")
+				found(config.FindingSecret, Note, "a secrets file that git does not ignore; add it to .gitignore")
 			case d.State == git.Added || d.State == git.Renamed && !isSecretFile(d.From):
-				found(config.FindingSecret, Error, "a file for secrets is staged or committed; `git rm --cached` it and add it to .gitignore")
+				found(config.FindingSecret, Error, "a secrets file is staged or committed; `git rm --cached` it and add it to .gitignore")
 			}
 		}
 		if c.untouched[d.Path] {
 			continue
 		}
 		if c.unmerged[d.Path] {
-			found(config.FindingConflict, Note, "git still has it as unmerged; `git add` it once it is resolved")
+			found(config.FindingConflict, Note, "git still marks it as unmerged; `git add` it once it is resolved")
 		}
 		switch size := config.Size(info.Size()); {
 		case size > limit && !isLockFile(d.Path) && c.newlyLarge(ctx, d, size, limit, deltas):
 			found(config.FindingLarge, Error, fmt.Sprintf("large file (%s, over %s); remove or ignore it, or raise check.max_file_size", size, limit))
 		case size > git.MaxContentSize && d.State != git.Renamed && c.attributes.Filter(d.Path) == "":
-			found(kindUnread, Note, fmt.Sprintf("at %s it is too large for its lines to be judged", size))
+			found(kindUnread, Note, fmt.Sprintf("at %s it is too large for its lines to be checked", size))
 		}
 	}
 }

@@ -105,7 +105,7 @@ func (r Result) ColoredText(_ time.Time, painter color.Painter) string {
 			out.WriteString("  " + strings.ReplaceAll(line, "\n", "\n    ") + "\n")
 		}
 		if len(lines) > maxSectionLines {
-			fmt.Fprintf(&out, "  and %d more; --json has them all\n", len(lines)-maxSectionLines)
+			fmt.Fprintf(&out, "  and %d more; --json lists them all\n", len(lines)-maxSectionLines)
 		}
 		out.WriteString("\n")
 	}
@@ -119,8 +119,8 @@ func (r Result) ColoredText(_ time.Time, painter color.Painter) string {
 	section("Files, riskiest first", files)
 	section("Findings", findings)
 	section("Reopen", r.Reopen)
-	section("Verify, from the repository's root", r.Checks)
-	section("Then, for the risk", r.WiderChecks)
+	section("Checks to run, from the repository root", r.Checks)
+	section("Wider checks, because the change is risky", r.WiderChecks)
 	section("Could not be checked", r.Problems)
 	return out.String() + r.summary() + "\n"
 }
@@ -142,7 +142,7 @@ func (f File) line() string {
 		line += " [" + f.Surface + "]"
 	}
 	if f.Before {
-		line += " (dirty before the run)"
+		line += " (already modified before the run)"
 	}
 	return line
 }

@@ -81,7 +81,7 @@ func (s *source) findSecret(line string) (severity, message string) {
 	case !found:
 		return "", ""
 	case kind == "private key" && (s.test || s.fixture):
-		return Note, "a private key; make sure that it serves only the tests"
+		return Note, "a private key; make sure that it is used only in tests"
 	}
 	return Error, "a secret (" + kind + ")"
 }

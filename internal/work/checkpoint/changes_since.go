@@ -13,7 +13,7 @@ import (
 )
 
 // ErrNotCovered means that no checkpoint has the worktree.
-var ErrNotCovered = errors.New("no checkpoint has this worktree")
+var ErrNotCovered = errors.New("no checkpoint covers this worktree")
 
 // Change is a file that is no longer as it was at some moment.
 type Change struct {

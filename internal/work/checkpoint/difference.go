@@ -56,10 +56,10 @@ func (r Run) Read(ctx context.Context, tree checkpointstore.Tree) (c Contents, e
 		}
 	})
 	if c.CommitErr != nil && !fsutil.Exists(tree.CommonDir) {
-		c.CommitErr = fmt.Errorf("%s is gone", tree.CommonDir)
+		c.CommitErr = fmt.Errorf("%s no longer exists", tree.CommonDir)
 	}
 	if c.CommitErr != nil {
-		c.CommitErr = fmt.Errorf("cannot read commit %.12s, which has the files that were clean: %w", tree.Head, c.CommitErr)
+		c.CommitErr = fmt.Errorf("cannot read commit %.12s, which holds the files that were unmodified: %w", tree.Head, c.CommitErr)
 	}
 	return c, cmp.Or(err, panicErr)
 }

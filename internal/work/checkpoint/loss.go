@@ -230,7 +230,7 @@ func (l Loss) Summary() string {
 		summary += "; " + text.Count(unsaved, "file") + " could not be saved"
 	}
 	if l.Recover != "" {
-		summary += ". To bring it back: `" + l.Recover + "`"
+		summary += ". To restore it: `" + l.Recover + "`"
 	}
 	return redact.Line(summary)
 }

@@ -197,11 +197,11 @@ func Explain(reason checkpointstore.Reason, limits config.CheckpointLimits) stri
 	case checkpointstore.FileLimit:
 		return "larger than " + limits.File.String() + "; see checkpoint_limits.file"
 	case checkpointstore.RunLimit:
-		return "no room in the run's " + limits.Run.String() + "; ignore what is not work, or raise checkpoint_limits.run"
+		return "no room within this run's limit of " + limits.Run.String() + "; add generated files to .gitignore, or raise checkpoint_limits.run"
 	case checkpointstore.StoreLimit:
-		return "no room in the " + limits.Store.String() + " for all runs; see `reanchor prune --dry-run --older-than 7d`, or raise checkpoint_limits.store"
+		return "no room within the limit of " + limits.Store.String() + " for all runs; see `reanchor prune --dry-run --older-than 7d`, or raise checkpoint_limits.store"
 	case checkpointstore.NoTime:
-		return "not copied yet; the next checkpoint goes on"
+		return "not copied yet; the next checkpoint continues copying"
 	case checkpointstore.Unreadable:
 		return "cannot be read"
 	}

@@ -71,7 +71,7 @@ func whyNoTask(body string) string {
 		before, inside, after := match[1], match[2], match[3]
 		switch {
 		case strings.Trim(after, "* \t") == "":
-			return "the box has no title; write one after it"
+			return "the checkbox has no title; write one after it"
 		case strings.HasPrefix(after, "* "):
 			return "the star marks it as optional; remove the star to have it done"
 		case !isOtherSyntax(inside, after):
@@ -79,23 +79,23 @@ func whyNoTask(body string) string {
 		case isTick(inside), inside == "" && (before == "" || after[0] == '('):
 			return ""
 		}
-		return "it may be a link or code; put a space after the box"
+		return "it may be a link or code; put a space after the checkbox"
 	}
 	// In a table, [] is mostly an empty array.
 	prose := strings.ReplaceAll(codeSpanPattern().ReplaceAllString(body, "code"), "| []", "| code")
 	switch {
 	case boxPattern().MatchString(redact.Plain(body)):
-		return "it has a terminal's control codes; remove them"
+		return "it contains terminal control codes; remove them"
 	case unknownBoxPattern().MatchString(prose):
-		return "the meaning of its box is not certain; write [ ] if it is open, or [x] if it is done"
+		return "its checkbox is ambiguous; write [ ] if it is open, or [x] if it is done"
 	case !enclosedBoxPattern().MatchString(prose) && !strayBoxPattern().MatchString(prose):
 		return ""
 	case body[0] == '#':
-		return "the box is in a heading; " + asTask
+		return "the checkbox is in a heading; " + asTask
 	case body[0] == '>':
-		return "the box is in a quotation; " + asTask
+		return "the checkbox is in a quotation; " + asTask
 	case strings.Contains(prose, "|"):
-		return "the box is in a table; " + asTask
+		return "the checkbox is in a table; " + asTask
 	}
-	return "the box does not begin the line; " + asTask
+	return "the checkbox is not at the start of the line; " + asTask
 }

@@ -88,7 +88,7 @@ func (p *Plan) keepPresentFiles(ctx context.Context) {
 	takeErr := p.takeCheckpoint(ctx, checkpoint.BeforeRestore, paths)
 	index, _ := run.Index() // Without it, no file has a copy.
 	p.Undo = index.Latest().Number
-	reason := "its present content could not be saved first; move it away"
+	reason := "its present content could not be saved first; move the file elsewhere"
 	if takeErr != nil {
 		reason += " (" + takeErr.Error() + ")"
 	}
@@ -129,7 +129,7 @@ func (p *Plan) change(ctx context.Context, c Change) error {
 	defer root.Close()
 	name := c.Then.Path
 	if fsutil.ResolveParent(c.Path) != c.Path {
-		return errors.New("a symbolic link is in the place of its directory")
+		return errors.New("its directory has been replaced by a symbolic link")
 	}
 	if c.Action == Delete {
 		err := root.Remove(name)
@@ -141,7 +141,7 @@ func (p *Plan) change(ctx context.Context, c Change) error {
 	if now := fsutil.Lstat(c.Path); now.Mode.IsDir() && removeEmptyTree(root, name) != nil {
 		return errors.New("a directory with other files is in its place; move it away, or add --delete")
 	} else if c.Action == Create && now.HasContent() {
-		return errors.New("it was created meanwhile")
+		return errors.New("it was created during the restore")
 	}
 	if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err

@@ -75,7 +75,7 @@ func (p *Plan) firstSkipped() error {
 // addUndoing plans to undo the agent's uncommitted changes in one worktree, and returns the paths that it may have staged.
 func (p *Plan) addUndoing(ctx context.Context, repo git.Repo) (toUnstage []string, err error) {
 	if operation := repo.Operation(); operation != "" {
-		return nil, fmt.Errorf("a %s is under way", operation)
+		return nil, fmt.Errorf("a %s is in progress", operation)
 	}
 	run, checklist := p.caller.Run.Checkpoints(), fsutil.Resolve(p.caller.Run.Config.Tasks)
 	isChosen := func(path string) bool { return filepath.Join(repo.Root, path) != checklist }

@@ -100,7 +100,7 @@ func (c Caller) whyNone() string {
 	if _, err := git.Find(c.Run.Dir); !c.Run.Config.Checkpoints {
 		reason = "they are turned off"
 	} else if err != nil {
-		reason = redact.Line(c.Run.Dir) + " is in no git repository"
+		reason = redact.Line(c.Run.Dir) + " is not in a git repository"
 	}
 	return "Run " + c.Run.Run.ID() + " has no checkpoints: " + reason + "."
 }
@@ -192,9 +192,9 @@ func (c Caller) find(index checkpointstore.Index, name string) (checkpointstore.
 	found, exists := index.Find(number)
 	switch {
 	case err != nil:
-		return found, fmt.Errorf("%q is no checkpoint; give an id from `reanchor restore`, %s or %s, and then the paths", name, Start, LastPass)
+		return found, fmt.Errorf("%q is not a checkpoint; give an id from `reanchor restore`, %s or %s, and then the paths", name, Start, LastPass)
 	case !exists && number > 0 && number < index.Latest().Number:
-		return found, fmt.Errorf("checkpoint %d has been thinned out; `reanchor restore` lists those that are kept", number)
+		return found, fmt.Errorf("checkpoint %d was removed to save space; `reanchor restore` lists the remaining ones", number)
 	case !exists:
 		return found, fmt.Errorf("run %s has no checkpoint %d; `reanchor restore` lists them", c.Run.Run.ID(), number)
 	}

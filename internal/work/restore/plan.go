@@ -271,7 +271,7 @@ func (p *Plan) actionFor(c Change, isFiltered bool) (action, reason string) {
 	case then.IsDeleted():
 		return Delete, ""
 	case slices.ContainsFunc(strings.Split(then.Path, "/"), func(part string) bool { return strings.EqualFold(part, ".git") }):
-		return Skip, "it is in git's directory"
+		return Skip, "it is inside the .git directory"
 	case then.Unsaved != "":
 		return Skip, "it was not saved: " + checkpoint.Explain(then.Unsaved, p.caller.Run.Config.CheckpointLimits)
 	case isFiltered:
@@ -295,9 +295,9 @@ func notesOn(s *source, differs bool) (notes []string) {
 	then, now := position(s.Branch, s.Head), position(s.Dirty.Head.Branch, s.Dirty.Head.Commit)
 	switch {
 	case !s.IsRepo && differs:
-		notes = append(notes, fmt.Sprintf("%s is no longer a worktree, so only its uncommitted files come back. It was at %s.", s.Root, then))
+		notes = append(notes, fmt.Sprintf("%s is no longer a worktree, so only its uncommitted files are restored. It was at %s.", s.Root, then))
 	case s.IsRepo && then != now:
-		notes = append(notes, fmt.Sprintf("HEAD has moved in %s, from %s to %s. It stays where it is now.", s.Root, then, now))
+		notes = append(notes, fmt.Sprintf("HEAD has moved in %s, from %s to %s. A restore does not move it back.", s.Root, then, now))
 	}
 	if s.CommitErr != nil {
 		notes = append(notes, s.CommitErr.Error())

@@ -58,7 +58,7 @@ func TestNewerFilesStayUnlessDeleteIsGiven(t *testing.T) {
 	fixture.AwaitFileClock(t)
 	p.take()
 	p.shell("mkdir more; echo new >more/new.txt; git checkout -q run.sh; : >.gitignore")
-	p.wantText(p.plan(Options{Checkpoint: "1"}), "replace  .gitignore", "Newer files stay", "more/new.txt", "!  delete ")
+	p.wantText(p.plan(Options{Checkpoint: "1"}), "replace  .gitignore", "Newer files are kept", "more/new.txt", "!  delete ")
 	p.wantText(p.restore(Options{Checkpoint: "1", Delete: true}), "delete   more/new.txt", "delete   run.sh", "!kept.bin")
 	fixture.WantText(t, p.shell("ls"), "a.txt\nkept.bin\nsrc\n")
 }
@@ -85,7 +85,7 @@ func TestNoLinkIsFollowed(t *testing.T) {
 	p.take()
 	p.shell("rm -r a.txt src; ln -s ../outside/a.txt a.txt; ln -s ../outside src")
 	p.wantText(p.restore(Options{Checkpoint: "1"}), "replace  a.txt", "skip     src/b.txt: src is now a file or a link")
-	p.wantText(p.restore(Options{Checkpoint: "1", Paths: []string{"src/b.txt"}, Delete: true}), "skip     src/b.txt: a symbolic link")
+	p.wantText(p.restore(Options{Checkpoint: "1", Paths: []string{"src/b.txt"}, Delete: true}), "skip     src/b.txt: its directory has been replaced by a symbolic link")
 	p.restore(Options{Checkpoint: "1", Delete: true})
 	if diff := cmp.Diff(want, filesIn(t, p.Dir)) + cmp.Diff(outside, filesIn(t, p.Dir+"/../outside")); diff != "" {
 		t.Error(diff)

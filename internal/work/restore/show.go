@@ -114,7 +114,7 @@ func (p *Plan) writeChanges(out io.Writer, action string) {
 		}
 		count++
 		if count > maxShown && c.Diff == "" {
-			fmt.Fprintf(out, "  %-7s  %d more; --json has them all\n", action, p.Count(action)-count+1)
+			fmt.Fprintf(out, "  %-7s  %d more; --json lists them all\n", action, p.Count(action)-count+1)
 			return
 		}
 		line := shownPath(p.caller.Dir, c.Path)
@@ -133,13 +133,13 @@ func (p *Plan) closingLines() (lines []string) {
 		}
 	}
 	if len(kept) > 0 && !p.options.Delete {
-		lines = append(lines, "Newer files stay, unless --delete is given: "+text.Some(kept, len(kept), 5))
+		lines = append(lines, "Newer files are kept, unless you add --delete: "+text.Some(kept, len(kept), 5))
 	}
 	lines = append(lines, p.Notes...)
 	switch {
 	case p.Undo == 0 || p.Count(Create, Replace, Delete) == 0:
 	case p.caller.IsAgent:
-		lines = append(lines, fmt.Sprintf("Checkpoint %d has the files as they were before this.", p.Undo))
+		lines = append(lines, fmt.Sprintf("Checkpoint %d has the files as they were before this restore.", p.Undo))
 	default:
 		lines = append(lines, "To undo this: "+shell.Join(p.undoCommand()))
 	}
