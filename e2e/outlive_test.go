@@ -58,7 +58,7 @@ func (w *workspace) addStubborn() {
 // are stopped first, so that none of them acts on the end of another.
 func (w *workspace) killHostAndHelpers() {
 	host := process.Describe(w.awaitEvent(protocol.HostStarted, 1).Process.PID)
-	pids := slices.DeleteFunc(append(process.ChildrenOf(host.PID), host.Parent), func(pid int) bool {
+	pids := slices.DeleteFunc(append(procs.ChildLister()(host.PID), host.Parent), func(pid int) bool {
 		return !strings.Contains(process.Describe(pid).Command, "/reanchor ")
 	})
 	pids = append(pids, host.PID)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"reanchor/internal/sys/netns"
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/testkit/fakeagent"
 	"reanchor/internal/testkit/termtest"
 )
@@ -57,7 +58,7 @@ func runTests(m *testing.M) (status int, err error) {
 		return 0, err
 	}
 	// Without the race detector, which would slow down every hook.
-	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", reanchorPath(), "../cmd/reanchor")
+	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", platform.BuildFlag, "-o", reanchorPath(), "../cmd/reanchor")
 	if out, err := build.CombinedOutput(); err != nil {
 		return 0, fmt.Errorf("cannot build reanchor: %w\n%s", err, out)
 	}
@@ -70,7 +71,7 @@ func runTests(m *testing.M) (status int, err error) {
 
 	again := exec.Command(os.Args[0], os.Args[1:]...)
 	again.Stdout, again.Stderr = os.Stdout, os.Stderr
-	if err := netns.Start(again, syscall.SIGKILL); err != nil {
+	if err := netns.StartInAnyBuild(again, syscall.SIGKILL); err != nil {
 		fmt.Fprintf(os.Stderr, "e2e: no network namespace (%v); only their settings keep the agents offline\n", err)
 		return m.Run(), nil
 	}

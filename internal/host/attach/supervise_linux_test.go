@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"testing"
 
-	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/terminal"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/testkit/storetest"
@@ -85,7 +85,7 @@ func BenchmarkResidentMemory(b *testing.B) {
 				_, _ = io.CopyN(io.Discard, master, 1<<20)
 			}
 			total := 0
-			for _, pid := range append(process.ChildrenOf(pid), pid) {
+			for _, pid := range append(procs.ChildLister()(pid), pid) {
 				if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)); strings.HasPrefix(string(name), "yes") {
 					continue
 				}

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime"
 	"syscall"
 
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/spawn"
 )
@@ -41,7 +41,7 @@ func StartHelper(role Role, cmd *exec.Cmd) (*Helper, error) {
 	}
 	defer theirs.Close()
 	cmd.Path, cmd.Args, cmd.Stdin = program, []string{program, "host"}, theirs
-	if runtime.GOOS == "linux" && !self.IsThisBuild(program) {
+	if !platform.Portable && !self.IsThisBuild(program) {
 		cmd.Path = "/proc/self/exe" // We have no kept copy, and an upgrade has just replaced our file.
 	}
 	wait, err := spawn.Start(cmd)

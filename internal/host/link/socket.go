@@ -16,6 +16,7 @@ import (
 
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/sys/self"
 	"reanchor/internal/sys/spawn"
 )
@@ -115,7 +116,7 @@ func (OtherBuildError) Error() string { return "another version of reanchor star
 
 // Run runs the server's executable, which is usually the run's kept copy, and returns its exit status.
 func (e OtherBuildError) Run(args ...string) (status int, err error) {
-	path, content := executableOf(e.pid)
+	path, content := procs.Executable(e.pid)
 	running, err := os.Stat(content)
 	if err != nil || self.IsThisBuild(content) {
 		return 0, errors.New("its executable cannot be found")
@@ -139,7 +140,7 @@ func (e OtherBuildError) Run(args ...string) (status int, err error) {
 // runInOurJob runs cmd on our streams, and forwards our signals to it. It does not replace this
 // process, because supervisor.Attach must return to its caller.
 func runInOurJob(cmd *exec.Cmd) (status int, err error) {
-	cmd.SysProcAttr = hangUpWithParent()
+	cmd.SysProcAttr = spawn.HangUpWithParent()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	runtime.LockOSThread() // The child gets SIGHUP when the thread that started it ends.
 	defer runtime.UnlockOSThread()

@@ -1,9 +1,7 @@
 package link
 
 import (
-	"fmt"
 	"os"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -15,12 +13,3 @@ func peerCredentials(socket int) (pid int, sameUser bool) {
 	}
 	return int(peer.Pid), int(peer.Uid) == os.Geteuid()
 }
-
-// executableOf returns the path that a process was started from, and one that still has its content.
-func executableOf(pid int) (path, content string) {
-	content = fmt.Sprintf("/proc/%d/exe", pid)
-	path, _ = os.Readlink(content)
-	return path, content
-}
-
-func hangUpWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGHUP} }

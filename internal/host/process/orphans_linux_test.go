@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fixture"
 	"reanchor/internal/work/probe"
 )
@@ -41,7 +42,7 @@ func TestReaperLeavesGitItsExitStatus(t *testing.T) {
 	fixture.Must(t, err)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(written)))
 	fixture.Must(t, err)
-	fixture.Eventually(t, "git to exit", func() bool { return isZombie(pid) })
+	fixture.Eventually(t, "git to exit", func() bool { return procs.IsZombie(pid) })
 	ReapOrphans(0)
 	fixture.Write(t, filepath.Join(dir, "release"), "")
 	if <-digest == "" {

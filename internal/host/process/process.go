@@ -24,17 +24,29 @@ func Describe(pid int) protocol.Process {
 // jobUnder returns the agent and the descendants of root in a process group, except our own commands.
 func jobUnder(root, agent, group int) []int {
 	var job []int
-	for next := ChildrenOf(root); len(next) > 0; next = next[1:] {
+	children := procs.ChildLister()
+	for next := children(root); len(next) > 0; next = next[1:] {
 		pid := next[0]
 		if own, _ := syscall.Getpgid(pid); own == group && !spawn.Awaited(pid) {
 			job = append(job, pid)
-			next = append(next, ChildrenOf(pid)...)
+			next = append(next, children(pid)...)
 		}
 	}
 	if !slices.Contains(job, agent) {
 		job = append(job, agent)
 	}
 	return job
+}
+
+// hostedJob returns the agent's job and the orphans adopted from it. Our own commands are also in our group
+// just after their fork, so it holds ForkLock, which they release only after leaving the group.
+func hostedJob(agent int) []int {
+	if !procs.Subreaps {
+		return jobUnder(agent, agent, syscall.Getpgrp()) // Our other children are our own commands.
+	}
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return jobUnder(os.Getpid(), agent, syscall.Getpgrp())
 }
 
 // SignalHostedJob signals the job of an agent that shares our process group. It spares the rest of
@@ -96,7 +108,7 @@ const minRecordedLifetime = time.Second
 func ReapOrphans(agent int) (ends []protocol.Event) {
 	defer spawn.Pause()()
 	for _, pid := range procs.Children() {
-		if pid == agent || spawn.Awaited(pid) || !isZombie(pid) {
+		if pid == agent || spawn.Awaited(pid) || !procs.IsZombie(pid) {
 			continue
 		}
 		process := Describe(pid) // Nothing is left to describe after the wait.

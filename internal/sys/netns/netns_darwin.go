@@ -1,12 +1,10 @@
 package netns
 
 import (
-	"errors"
 	"os/exec"
 	"syscall"
 )
 
-// Start fails: macOS has no network namespaces.
-func Start(*exec.Cmd, syscall.Signal) error { return errors.New("macOS has none") }
+func StartInAnyBuild(*exec.Cmd, syscall.Signal) error { return errUnsupported }
 
 func RaiseLoopback() error { return nil }

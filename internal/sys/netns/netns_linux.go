@@ -8,9 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Start starts cmd in a new network namespace, where it must call RaiseLoopback. If this process dies first, cmd
-// receives the signal orphaned.
-func Start(cmd *exec.Cmd, orphaned syscall.Signal) error {
+// StartInAnyBuild is Start for tests, which must keep real agents offline in the portable build too.
+func StartInAnyBuild(cmd *exec.Cmd, orphaned syscall.Signal) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: orphaned}
 	if uid, gid := os.Getuid(), os.Getgid(); uid != 0 {
 		cmd.SysProcAttr.Cloneflags |= syscall.CLONE_NEWUSER

@@ -4,11 +4,15 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/sys/shell"
 )
 
 // macOS leaves out the environment of Apple's protected programs, such as /bin/sh, /bin/zsh and /bin/sleep, and reports
 // no error. This file has what stands in for it.
+
+// hidesEnvironments also holds for the portable build on Linux, where an empty environment is treated as a hidden one.
+const hidesEnvironments = platform.Portable
 
 // launchd is the pid that every orphan has for its parent. Many unrelated programs are in its session.
 const launchd = 1

@@ -10,9 +10,13 @@ import (
 	"syscall"
 	"time"
 
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/sys/shell"
 	"reanchor/protocol"
 )
+
+// Subreaps reports whether Adopt works in this build.
+const Subreaps = !platform.Portable
 
 type entry struct {
 	protocol.ProcessID
@@ -70,8 +74,29 @@ func describe(e entry, args []string, signatures []ProcessSignature) protocol.Pr
 	}
 }
 
+// IsZombie reports whether a process has ended and has not been waited for.
+func IsZombie(pid int) bool {
+	e, err := readEntry(pid)
+	return err == nil && e.zombie
+}
+
 // Children lists this process's direct children, zombies included.
 func Children() []int { return childLister()(os.Getpid()) }
+
+// ChildLister returns a function that lists the children of any process. It may read the process table only once, so
+// it is good for one walk of the tree.
+func ChildLister() func(pid int) []int { return childLister() }
+
+// scanChildren is a childLister that reads the whole process table once.
+func scanChildren() func(pid int) []int {
+	children := map[int][]int{}
+	for pid, parent := range parentPIDs() {
+		if parent != pid {
+			children[parent] = append(children[parent], pid)
+		}
+	}
+	return func(pid int) []int { return slices.Sorted(slices.Values(children[pid])) }
+}
 
 // Family returns pid and the pids of all processes below it.
 func Family(pid int) []int {
@@ -186,10 +211,10 @@ func envEntry(env []string, name string) string {
 // settleTimeout bounds the wait for processes that are starting a program or ending.
 const settleTimeout = 50 * time.Millisecond
 
-// image changes when a process execs. It is empty on systems that do not expose it.
+// image changes when a process execs.
 type image struct {
-	code, stack string
-	unloaded    bool // during an exec or exit, when arguments and environment read as empty
+	program, data string
+	unloaded      bool // during an exec or exit, when arguments and environment read as empty
 }
 
 // imagesUnavailable detects an emulated kernel that shows every process as unloaded.
@@ -201,12 +226,15 @@ var imagesUnavailable = sync.OnceValue(func() bool {
 // readWhileStable repeats read until no exec or exit overlaps it, and reports whether that happened. It gives up
 // at the deadline, or when the process has ended.
 func readWhileStable(e entry, deadline time.Time, read func(entry)) bool {
+	e.image = imageOf(e)
 	for {
 		read(e)
 		after, alive := liveEntry(e.ProcessID)
-		switch {
-		case !alive:
+		if !alive {
 			return false
+		}
+		after.image = imageOf(after)
+		switch {
 		case after.image == e.image && (!e.image.unloaded || imagesUnavailable()):
 			return true
 		case time.Now().After(deadline):

@@ -2,7 +2,10 @@ package procs
 
 import (
 	"bufio"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,4 +105,15 @@ func must[T any](value T, err error) T {
 		panic(err)
 	}
 	return value
+}
+
+func TestOpenFilesKeepTheirNamesInAnyLocale(t *testing.T) {
+	t.Setenv("LC_ALL", "C")
+	for _, name := range []string{"plain", "José 日本", `back\slash \x41`, `"quoted"`} {
+		file := must(os.Create(filepath.Join(fixture.Dir(t), name)))
+		defer file.Close()
+		if open := OpenFiles(os.Getpid()); !slices.Contains(open, file.Name()) {
+			t.Errorf("%q is not among %q", file.Name(), open)
+		}
+	}
 }

@@ -65,13 +65,33 @@ func expectPIDs(t *testing.T, found []protocol.Process, want []int) {
 
 func TestDetachedProcessesAreFound(t *testing.T) {
 	scope, waiters := launch(t, strings.ReplaceAll("W & (setsid nohup W &); (env -i W &)", "W", waiter), 3)
-	expectPIDs(t, must(Tree(scope)), waiters)
-	expectPIDs(t, must(Snapshot(t.Context(), scope)), waiters)
+	inTree, found, children := waiters, waiters, 3
+	if !Subreaps { // The orphans have left the tree, and only the one with the marker is found.
+		inTree = slices.DeleteFunc(slices.Clone(waiters), func(pid int) bool { return must(readEntry(pid)).parent != scope.Agent.PID })
+		found = slices.DeleteFunc(slices.Clone(waiters), func(pid int) bool { return !HasVariable(pid, "PROCS_TEST") })
+		children = 1
+		if len(inTree) != 1 || len(found) != 2 {
+			t.Fatalf("of %v, %v are below the agent and %v have the marker", waiters, inTree, found)
+		}
+	}
+	expectPIDs(t, must(Tree(scope)), inTree)
+	expectPIDs(t, must(Snapshot(t.Context(), scope)), found)
 	listed, scanned := Children(), scanChildren()(os.Getpid())
 	slices.Sort(listed)
-	if len(listed) != 3 || !slices.Equal(listed, slices.Sorted(slices.Values(scanned))) {
+	if len(listed) != children || !slices.Equal(listed, slices.Sorted(slices.Values(scanned))) {
 		t.Errorf("children are %v by the kernel's lists and %v by a scan", listed, scanned)
 	}
+}
+
+// An empty environment looks the same as one that macOS hides.
+func TestOrphanedScriptWithoutAnEnvironmentIsFoundWithItsChild(t *testing.T) {
+	marker := "PROCS_BELOW=" + strconv.Itoa(os.Getpid())
+	scope, waiters := launch(t, `export W="echo \$\$; exec sleep 600"; (setsid env -i /bin/sh -c 'echo $$; `+marker+` sh -c "$0"; exit' "$W" &)`, 2)
+	scope.Markers = []string{marker}
+	if !Subreaps && !slices.ContainsFunc(waiters, func(pid int) bool { return must(readEntry(pid)).parent == launchd }) {
+		t.Skip("this machine gives orphans to a subreaper, and macOS gives them to process 1")
+	}
+	expectPIDs(t, must(Snapshot(t.Context(), scope)), waiters)
 }
 
 func TestHelpersAreLeftOut(t *testing.T) {

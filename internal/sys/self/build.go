@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/sys/spawn"
 	"reanchor/internal/text"
 )
@@ -49,7 +49,7 @@ func buildID(info os.FileInfo) string {
 
 // executablePath returns the running executable. On Linux it works even after the file is deleted.
 func executablePath() string {
-	if runtime.GOOS == "linux" {
+	if !platform.Portable {
 		return "/proc/self/exe"
 	}
 	path, _ := os.Executable() // Opening the empty path will fail.
@@ -152,7 +152,7 @@ func linkOrCopy(path string) error {
 	defer os.Remove(temp)
 	// A link is safe only on Linux, which refuses to overwrite a running program in place.
 	err := errors.ErrUnsupported
-	if runtime.GOOS == "linux" {
+	if !platform.Portable {
 		err = unix.Linkat(unix.AT_FDCWD, executablePath(), unix.AT_FDCWD, temp, unix.AT_SYMLINK_FOLLOW)
 	}
 	if err != nil {

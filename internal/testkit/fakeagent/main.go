@@ -14,6 +14,7 @@ import (
 
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/sys/procs"
 )
 
@@ -121,7 +122,7 @@ func Install(dir string) error {
 	}
 	program := filepath.Join(dir, "fake-agent")
 	// Without the race detector, which would slow down every start.
-	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", "-o", program, "reanchor/internal/testkit/fakeagent/program")
+	build := exec.Command("go", "build", "-race=false", "-buildvcs=false", platform.BuildFlag, "-o", program, "reanchor/internal/testkit/fakeagent/program")
 	if out, err := build.CombinedOutput(); err != nil {
 		return fmt.Errorf("cannot build the fake agent: %w\n%s", err, out)
 	}

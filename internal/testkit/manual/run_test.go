@@ -15,6 +15,7 @@ import (
 	"github.com/creack/pty"
 
 	"reanchor/internal/agent/registry"
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/testkit/fixture"
 )
 
@@ -27,7 +28,7 @@ type scratch struct {
 
 func build(t *testing.T) (bin string) {
 	bin = fixture.Dir(t)
-	if out, err := exec.Command("go", "build", "-o", bin, "reanchor/cmd/reanchor").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", platform.BuildFlag, "-o", bin, "reanchor/cmd/reanchor").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	return bin

@@ -1,29 +1,20 @@
+//go:build linux && !portable
+
 package procs
 
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
 	"reanchor/protocol"
 )
-
-// tick is the unit of times in /proc, on every architecture that Go supports.
-const tick = 10 * time.Millisecond
-
-// Subreaps reports whether Adopt works on this system.
-const Subreaps = true
-
-const hidesEnvironments = false
 
 // Adopt makes this process the parent of its descendants' orphans. It must then reap them.
 func Adopt() error {
@@ -31,73 +22,6 @@ func Adopt() error {
 		return fmt.Errorf("cannot adopt orphaned processes: %w", err)
 	}
 	return nil
-}
-
-var bootID = sync.OnceValue(func() string {
-	id, _ := readFile("/proc/sys/kernel/random/boot_id") // Start times alone are usually enough.
-	prefix, _, _ := strings.Cut(string(id), "-")
-	return prefix
-})
-
-var bootTime = sync.OnceValue(func() time.Time {
-	var uptime unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) // every kernel that Go runs on has this clock
-	return time.Now().Add(-time.Duration(uptime.Nano())).Round(tick)
-})
-
-func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
-
-// readFile avoids the stat and poller calls of os.ReadFile, which would double a scan's cost.
-func readFile(path string) ([]byte, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: path, Err: err}
-	}
-	defer func() { _ = unix.Close(fd) }()
-	var data []byte
-	var buffer [1024]byte // A larger one would grow the stack, which slows the hook.
-	for {
-		n, err := unix.Read(fd, buffer[:])
-		switch {
-		case errors.Is(err, unix.EINTR):
-		case err != nil:
-			return nil, &os.PathError{Op: "read", Path: path, Err: err}
-		case n == 0:
-			return data, nil
-		default:
-			data = append(data, buffer[:n]...)
-		}
-	}
-}
-
-func readEntry(pid int) (entry, error) {
-	stat, err := readFile(procPath(pid, "stat"))
-	if err != nil {
-		return entry{}, err
-	}
-	// The name may hold spaces and brackets. The fields after it are counted from 0.
-	const state, parent, session, device, threads, start, code, stack = 0, 1, 3, 4, 17, 19, 23, 25
-	open, closing := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
-	fields := strings.Fields(string(stat[closing+1:]))
-	if open < 0 || closing < open || len(fields) <= stack {
-		return entry{}, fmt.Errorf("%s is in an unknown format", procPath(pid, "stat"))
-	}
-	number := func(i int) int {
-		n, _ := strconv.Atoi(fields[i])
-		return n
-	}
-	return entry{
-		ProcessID: protocol.ProcessID{PID: pid, Start: bootID() + "-" + fields[start]},
-		parent:    number(parent),
-		session:   number(session),
-		name:      string(stat[open+1 : closing]),
-		started:   bootTime().Add(time.Duration(number(start)) * tick),
-		ttyDevice: uint64(number(device)),
-		// A process whose first thread has ended shows as a zombie while the others run.
-		zombie: fields[state] == "X" || fields[state] == "Z" && number(threads) <= 1,
-		// The kernel gives the code an address only once the arguments and the environment are in place.
-		image: image{code: fields[code], stack: fields[stack], unloaded: fields[code] == "0" && fields[state] != "Z"},
-	}, nil
 }
 
 func allPIDs() ([]int, error) {
@@ -149,6 +73,15 @@ func readStrings(path string) []string {
 	return strings.Split(string(data), "\x00")
 }
 
+func imageOf(e entry) image { return e.image }
+
+// Executable returns the path that a process was started from, and one that has its content even if the file is deleted.
+func Executable(pid int) (path, content string) {
+	content = procPath(pid, "exe")
+	path, _ = os.Readlink(content)
+	return path, content
+}
+
 func workingDir(pid int) string {
 	dir, _ := os.Readlink(procPath(pid, "cwd"))
 	return dir
@@ -175,27 +108,17 @@ func dirNames(dir string) ([]string, error) {
 	return f.Readdirnames(0)
 }
 
-func parseInts(texts []string) (list []int) {
-	for _, text := range texts {
-		if n, err := strconv.Atoi(text); err == nil {
-			list = append(list, n)
+// OpenFiles lists the paths that the processes have open, as far as they can be read.
+func OpenFiles(pids ...int) (paths []string) {
+	for _, pid := range pids {
+		fds, _ := dirNames(procPath(pid, "fd"))
+		for _, fd := range fds {
+			if path, err := os.Readlink(procPath(pid, "fd/"+fd)); err == nil {
+				paths = append(paths, path)
+			}
 		}
 	}
-	return list
-}
-
-func cpuTime(pid int) (total time.Duration) {
-	// User and system time, then the same for waited-for children, counted from after the name.
-	const first, last = 11, 14
-	stat, _ := readFile(procPath(pid, "stat"))
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= last {
-		return 0
-	}
-	for _, ticks := range parseInts(fields[first : last+1]) {
-		total += time.Duration(ticks) * tick
-	}
-	return total
+	return paths
 }
 
 // addPorts fills in listening TCP ports. Socket tables are slow to read, so it reads one per network namespace,
@@ -227,10 +150,8 @@ func addPorts(ctx context.Context, processes []protocol.Process) error {
 }
 
 func socketInodes(pid int) (inodes []string) {
-	fds, _ := dirNames(procPath(pid, "fd"))
-	for _, fd := range fds {
-		target, _ := os.Readlink(procPath(pid, "fd/"+fd))
-		if inode, ok := strings.CutPrefix(target, "socket:["); ok {
+	for _, path := range OpenFiles(pid) {
+		if inode, ok := strings.CutPrefix(path, "socket:["); ok {
 			inodes = append(inodes, strings.TrimSuffix(inode, "]"))
 		}
 	}
@@ -257,16 +178,4 @@ func listeningPorts(pid int) map[string]int {
 		}
 	}
 	return ports
-}
-
-// scanChildren is a childLister that reads the whole process table once.
-func scanChildren() func(pid int) []int {
-	children := map[int][]int{}
-	pids, _ := allPIDs() // Snapshot reports the error.
-	for _, pid := range pids {
-		if e, err := readEntry(pid); err == nil && e.parent != pid {
-			children[e.parent] = append(children[e.parent], pid)
-		}
-	}
-	return func(pid int) []int { return children[pid] }
 }
