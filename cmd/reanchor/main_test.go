@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strconv"
@@ -13,6 +14,7 @@ import (
 	"reanchor/internal/agent"
 	"reanchor/internal/agent/registry"
 	"reanchor/internal/setup/fakemodel"
+	"reanchor/internal/sys/procs"
 	"reanchor/internal/testkit/fakeagent"
 	"reanchor/internal/testkit/fixture"
 )
@@ -62,6 +64,12 @@ func runScripts(t *testing.T, dir string, setUp func(*testscript.Env) error) {
 				"GIT_CONFIG_NOSYSTEM=1", "GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 				"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com", "GORACE=atexit_sleep_ms=0")
 			return setUp(env)
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "subreaper" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			return procs.Subreaps, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "initrepo": initRepo, "model": playReplies, "received": printRequest, "listedjson": listedJSON(promised),

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,6 +19,7 @@ import (
 	"reanchor/internal/host/link"
 	"reanchor/internal/host/process"
 	"reanchor/internal/store"
+	"reanchor/internal/sys/platform"
 	"reanchor/internal/testkit/fixture"
 )
 
@@ -179,9 +179,6 @@ func runOldAttach(runID string) {
 func TestAttachRunsTheBuildOfAnOldServer(t *testing.T) {
 	for _, fate := range []string{"kept", "deleted", "replaced"} {
 		t.Run(fate, func(t *testing.T) {
-			if fate != "kept" && runtime.GOOS != "linux" {
-				t.Skip("only Linux can read a deleted executable")
-			}
 			s := newServerTest(t)
 			s.recordLaunch()
 			s.lockLaunch()
@@ -202,6 +199,11 @@ func TestAttachRunsTheBuildOfAnOldServer(t *testing.T) {
 			}
 			if fate == "replaced" {
 				fixture.Write(t, oldBuild, "another build")
+			}
+			if fate != "kept" && platform.Portable { // It cannot read a deleted executable.
+				_, err := Attach(s.run.ID())
+				fixture.WantText(t, fmt.Sprint(err), "another version of reanchor started it", "reanchor log -f")
+				return
 			}
 			said := fixture.StderrOf(t, func() {
 				if status, err := Attach(s.run.ID()); status != 7 || err != nil {

@@ -135,6 +135,9 @@ func TestHostReapsOrphansAndRecordsItsLife(t *testing.T) {
 		term.Send("\r")
 		term.Wait()
 		want := []string{"host_started", "agent_started", "process_ended 9", "process_ended 9", "agent_exited 4", "ended 4"}
+		if !procs.Subreaps { // Process 1 gets the orphans and their exit statuses.
+			want = slices.DeleteFunc(want, func(event string) bool { return event == "process_ended 9" })
+		}
 		if got := recorded(t, run); !slices.Equal(got, want) || launch.Locked() {
 			t.Errorf("recorded %q, want %q; held: %v", got, want, launch.Locked())
 		}

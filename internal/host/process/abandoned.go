@@ -36,7 +36,7 @@ func EndAbandonedAgent(agent int) {
 	// An agent that leads no group shares its host's, perhaps with a pipeline or the calling script.
 	job := []int{-agent}
 	if group, err := syscall.Getpgid(agent); err == nil && group != agent {
-		job = jobUnder(agent, agent, group) // Now, while they are still its descendants.
+		job = jobUnder(procs.ChildLister()(agent), agent, group) // Now, while they are still its descendants.
 	}
 	signalJob := func(sig syscall.Signal) {
 		for _, pid := range job {

@@ -21,13 +21,14 @@ func Describe(pid int) protocol.Process {
 	return described
 }
 
-// jobUnder returns the agent and the descendants of root in a process group, except our own commands.
-func jobUnder(root, agent, group int) []int {
+// jobUnder returns the agent, and those of the candidates and their descendants that are in a process group. It leaves
+// out our own commands.
+func jobUnder(candidates []int, agent, group int) []int {
 	var job []int
 	children := procs.ChildLister()
-	for next := children(root); len(next) > 0; next = next[1:] {
+	for next := candidates; len(next) > 0; next = next[1:] {
 		pid := next[0]
-		if own, _ := syscall.Getpgid(pid); own == group && !spawn.Awaited(pid) {
+		if own, _ := syscall.Getpgid(pid); own == group && !spawn.Awaited(pid) && !slices.Contains(job, pid) {
 			job = append(job, pid)
 			next = append(next, children(pid)...)
 		}
@@ -38,15 +39,16 @@ func jobUnder(root, agent, group int) []int {
 	return job
 }
 
-// hostedJob returns the agent's job and the orphans adopted from it. Our own commands are also in our group
+// hostedJob returns the agent's job with its orphans. Our own commands are also in our group
 // just after their fork, so it holds ForkLock, which they release only after leaving the group.
 func hostedJob(agent int) []int {
-	if !procs.Subreaps {
-		return jobUnder(agent, agent, syscall.Getpgrp()) // Our other children are our own commands.
-	}
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return jobUnder(os.Getpid(), agent, syscall.Getpgrp())
+	group, candidates := syscall.Getpgrp(), procs.Children()
+	if !procs.Subreaps {
+		candidates = append(procs.StartedByUsInGroup(group), agent)
+	}
+	return jobUnder(candidates, agent, group)
 }
 
 // SignalHostedJob signals the job of an agent that shares our process group. It spares the rest of

@@ -46,11 +46,12 @@ func (s *search) environmentOf(pid int) []string {
 	if !hidesEnvironments {
 		return environment(pid)
 	}
-	session := func(pid int) int {
-		e, _ := readEntry(pid) // A process that has ended is in no session.
-		return e.session
-	}
-	return processTable{environment, s.children, session}.inheritedEnv(pid)
+	return processTable{environment, s.children, sessionOf}.inheritedEnv(pid)
+}
+
+func sessionOf(pid int) int {
+	e, _ := readEntry(pid) // A process that has ended is in no session.
+	return e.session
 }
 
 // isMarked reports whether a process has a marker of the run's. Only an orphan gets one from below: the person's shell

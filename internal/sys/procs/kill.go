@@ -1,7 +1,9 @@
 package procs
 
 import (
+	"os"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -52,6 +54,26 @@ func liveEntries() (live []entry) {
 		}
 	}
 	return live
+}
+
+// StartedByUsInGroup lists the members of a process group that descend from a command which this process started, even
+// if they are orphans by now. It recognizes them by the command's token, so it needs no subreaper.
+func StartedByUsInGroup(group int) []int {
+	children := childLister()
+	table := processTable{environment: environment, session: sessionOf, children: func(pid int) []int {
+		if pid == os.Getpid() {
+			return nil // The script that started us must not get a token from our agent.
+		}
+		return children(pid)
+	}}
+	pids, _ := allPIDs() // A partial list is still useful.
+	return slices.DeleteFunc(pids, func(pid int) bool {
+		if own, _ := unix.Getpgid(pid); own != group {
+			return true
+		}
+		_, token, _ := strings.Cut(envEntry(table.inheritedEnv(pid), spawn.TokenVariable), "=")
+		return !spawn.IsOurToken(token)
+	})
 }
 
 // FindChild returns the pid of a command whose parent was killed while starting it, or 0. If the command has already

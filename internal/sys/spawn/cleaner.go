@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -139,6 +141,9 @@ func startCleaner() error {
 	}
 	return err
 }
+
+// IsOurToken reports whether this process gave out the token.
+func IsOurToken(token string) bool { return strings.HasPrefix(token, strconv.Itoa(os.Getpid())+".") }
 
 // IsCleaner recognizes a cleaner by its arguments.
 func IsCleaner(args []string) bool { return len(args) == 3 && args[2] == cleanerScript }
