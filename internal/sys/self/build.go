@@ -36,6 +36,9 @@ func Path() (string, error) {
 // Build identifies this build by its size and modification time, which the copy shares. It is cached, because the
 // file may be replaced later.
 var Build = sync.OnceValue(func() string {
+	if platform.Portable {
+		_, _ = openExecutable() // It must be open before it is deleted. Only copyTo needs it, and reports the error.
+	}
 	info, err := os.Stat(executablePath())
 	if err != nil {
 		return "unknown"
@@ -55,6 +58,9 @@ func executablePath() string {
 	path, _ := os.Executable() // Opening the empty path will fail.
 	return path
 }
+
+// openExecutable keeps the running executable open, so that macOS too can copy it after it has been deleted.
+var openExecutable = sync.OnceValues(func() (*os.File, error) { return os.Open(executablePath()) })
 
 // programName is the name of every copy, so that procs and the guard recognize it.
 const programName = "reanchor"
@@ -175,11 +181,10 @@ func linkOrCopy(path string) error {
 }
 
 func copyTo(path string) error {
-	from, err := os.Open(executablePath())
+	from, err := openExecutable()
 	if err != nil {
 		return err
 	}
-	defer from.Close()
 	info, err := from.Stat()
 	if err != nil {
 		return err
@@ -191,7 +196,7 @@ func copyTo(path string) error {
 	// On a noexec mount every launch gets here, and must not pay for a copy.
 	err = unix.Access(path, unix.X_OK)
 	if err == nil {
-		_, err = io.Copy(to, from)
+		_, err = io.Copy(to, io.NewSectionReader(from, 0, info.Size()))
 	}
 	// Without the sync, a power cut could leave the right size and time but no content.
 	return errors.Join(err, to.Sync(), to.Close(), os.Chtimes(path, info.ModTime(), info.ModTime()))
