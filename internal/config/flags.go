@@ -119,7 +119,7 @@ type Count int64
 const maxCount = 1e15
 
 func (n *Count) Set(s string) error {
-	s, scale := strings.ToLower(strings.NewReplacer("_", "", " ", "").Replace(s)), 1.0
+	s, scale := strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(s, "_", ""), " ", "")), 1.0
 	if digits, found := strings.CutSuffix(s, "k"); found {
 		s, scale = digits, 1e3
 	} else if digits, found := strings.CutSuffix(s, "m"); found {

@@ -224,6 +224,20 @@ func (Adapter) ContextUsage(transcript string) agent.Usage {
 	return usageIn(readEnd(transcript))
 }
 
+// usageRow is the part of a row that usageIn reads. Every hook after a tool call would pay for the other fields.
+type usageRow struct {
+	Stamp   string `json:"timestamp"`
+	Type    string `json:"type"`
+	Subtype string `json:"subtype"`
+	Message struct {
+		Model string     `json:"model"`
+		Usage tokenUsage `json:"usage"`
+	} `json:"message"`
+	Compaction struct {
+		TokensLeft int64 `json:"postTokens"`
+	} `json:"compactMetadata"`
+}
+
 func usageIn(rows []byte) agent.Usage {
 	var usage agent.Usage
 	compacted := false
@@ -231,12 +245,14 @@ func usageIn(rows []byte) agent.Usage {
 		if !bytes.Contains(line, []byte(`"usage":`)) && !bytes.Contains(line, []byte(`"compact_boundary"`)) {
 			continue
 		}
-		switch r := agent.Lenient[row](line); {
+		r := agent.Lenient[usageRow](line)
+		at, _ := time.Parse(time.RFC3339, r.Stamp)
+		switch {
 		case r.Subtype == "compact_boundary" && !compacted:
-			usage.Tokens, usage.Time, compacted = r.Compaction.TokensLeft, r.time(), true
+			usage.Tokens, usage.Time, compacted = r.Compaction.TokensLeft, at, true
 		case r.Type == "assistant" && r.Message.Usage.total() > 0: // Claude Code's own error messages have no tokens.
 			if !compacted {
-				usage.Tokens, usage.Time = r.Message.Usage.total(), r.time()
+				usage.Tokens, usage.Time = r.Message.Usage.total(), at
 			}
 			sized := usageOf(r.Message.Model, usage.Tokens)
 			sized.Time = usage.Time
@@ -344,7 +360,6 @@ type row struct {
 		// Summarized is set when only a part of the conversation was compacted.
 		Summarized   int   `json:"messagesSummarized"`
 		TokensBefore int64 `json:"preTokens"`
-		TokensLeft   int64 `json:"postTokens"`
 	} `json:"compactMetadata"`
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"reanchor/internal/sys/self"
+	"reanchor/internal/text/lazyjson"
 	"reanchor/protocol"
 )
 
@@ -20,19 +21,77 @@ type Folder[T any] interface {
 // snapshotEvery is how many bytes of events a fold replays before it saves a new snapshot.
 const snapshotEvery = 4 << 10
 
+// longJournal is the size from which a fold from the start takes long enough to be worth sharing.
+const longJournal = 1 << 20
+
+// Companion is another fold of the same journal: its snapshot's name, and a pointer to its zero value.
+type Companion struct {
+	Name  string
+	Value interface{ Apply(protocol.Event) }
+}
+
 // Fold applies the journal's events to a new T, starting from the snapshot with the given name. The snapshot is
-// only a cache, and is rebuilt if it is missing, damaged or from another build.
-func Fold[T any, P Folder[T]](j Journal, name string) (*T, error) {
-	path := j.Path + "." + name
-	value, start := loadSnapshot[T](j, path)
-	end, err := j.Read(start, P(value).Apply)
+// only a cache, and is rebuilt if it is missing, damaged or from another build. If that means reading a long journal
+// from its start, as after an upgrade, the companions' snapshots are rebuilt in the same pass.
+func Fold[T any, P Folder[T]](j Journal, name string, companions ...Companion) (*T, error) {
+	value, start := loadSnapshot[T](j, j.Path+"."+name)
+	folds, read := []Companion{{name, P(value)}}, j.Read
+	if start == 0 && j.isLong() {
+		folds, read = append(folds, companions...), j.readAhead
+	}
+	end, err := read(start, func(e protocol.Event) {
+		for _, fold := range folds {
+			fold.Value.Apply(e)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
 	if end-start >= snapshotEvery {
-		saveSnapshot(j, path, value, end)
+		for _, fold := range folds {
+			saveSnapshot(j, j.Path+"."+fold.Name, fold.Value, end)
+		}
 	}
 	return value, nil
+}
+
+func (j Journal) isLong() bool {
+	info, err := os.Stat(j.Path)
+	return err == nil && info.Size() > longJournal
+}
+
+// readAhead is Read, but decodes on another core than the one that visits.
+func (j Journal) readAhead(offset int64, visit func(protocol.Event)) (end int64, err error) {
+	const batches, batchEvents, batchText = 4, 512, 1 << 20
+	full, empty := make(chan []protocol.Event, batches), make(chan []protocol.Event, batches)
+	for range batches {
+		empty <- make([]protocol.Event, 0, batchEvents)
+	}
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil { // The hook cannot recover for this goroutine, and a crash would block the agent.
+				err = fmt.Errorf("internal error: %v", cause)
+			}
+			close(full)
+		}()
+		batch, text := <-empty, 0
+		end, err = j.Read(offset, func(e protocol.Event) {
+			batch, text = append(batch, e), text+len(e.Text)
+			if len(batch) == batchEvents || text > batchText {
+				full <- batch
+				batch, text = <-empty, 0
+			}
+		})
+		full <- batch
+	}()
+	for batch := range full {
+		for i := range batch {
+			visit(batch[i])
+		}
+		clear(batch)
+		empty <- batch[:0]
+	}
+	return end, err
 }
 
 func loadSnapshot[T any](j Journal, path string) (*T, int64) {
@@ -44,7 +103,7 @@ func loadSnapshot[T any](j Journal, path string) (*T, int64) {
 		return new(T), 0
 	}
 	value := new(T)
-	if err := json.Unmarshal(body, value); err != nil {
+	if err := lazyjson.Decode(body, value); err != nil {
 		return new(T), 0
 	}
 	return value, offset
@@ -52,7 +111,7 @@ func loadSnapshot[T any](j Journal, path string) (*T, int64) {
 
 // saveSnapshot replaces the file atomically, so that a parallel hook never has to replay the history. It does
 // not sync, because the header reveals any damage from a power cut.
-func saveSnapshot[T any](j Journal, path string, value *T, offset int64) {
+func saveSnapshot(j Journal, path string, value any, offset int64) {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return

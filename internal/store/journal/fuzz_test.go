@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 	"reanchor/internal/store/journal"
 	"reanchor/internal/store/state"
 	"reanchor/internal/testkit/fixture"
+	"reanchor/internal/text/lazyjson"
 	"reanchor/protocol"
 )
 
@@ -107,7 +109,7 @@ func TestFoldSurvivesSnapshot(t *testing.T) {
 				restored.Apply(e)
 				snapshot := encoded(restored)
 				restored = state.State{}
-				if err := json.Unmarshal([]byte(snapshot), &restored); err != nil {
+				if err := lazyjson.Decode([]byte(snapshot), &restored); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -139,4 +141,42 @@ func TestTruncatedJournalFoldsItsWholeLines(t *testing.T) {
 			r.Fatal(err, cmp.Diff(encoded(want), encoded(got)))
 		}
 	})
+}
+
+// The journal's reader and writer take shortcuts, which must not show in what is stored or read.
+func TestEventsAreStoredAsEncodingJSONWouldStoreThem(t *testing.T) {
+	for _, data := range fixture.ReadAll(t, "../../../testdata/formats/journal-*.jsonl") {
+		for line := range bytes.Lines(data) {
+			var got, want protocol.Event
+			fixture.Must(t, errors.Join(lazyjson.Decode(line, &got), json.Unmarshal(line, &want)))
+			var written, compared bytes.Buffer
+			fixture.Must(t, lazyjson.Encode(&written, &got))
+			json.HTMLEscape(&compared, bytes.TrimSpace(written.Bytes()))
+			if !cmp.Equal(got, want) || compared.String() != encoded(want) {
+				t.Errorf("read %s\nwrote %s", line, &written)
+			}
+		}
+	}
+}
+
+func TestALongJournalIsReadOnceForBothSnapshots(t *testing.T) {
+	j := journal.Journal{Path: filepath.Join(t.TempDir(), "journal.jsonl")}
+	sample := fixture.ReadFile(t, "../../../testdata/formats/journal-v1-full.jsonl")
+	fixture.Write(t, j.Path, strings.Repeat(sample+"garbled\n", 1<<20/len(sample)+1))
+	var want state.State
+	var wantCurrent state.Current
+	_, err := j.Read(0, func(e protocol.Event) { want.Apply(e); wantCurrent.Apply(e) })
+	fixture.Must(t, err)
+
+	current, err := journal.Fold[state.Current](j, "now", journal.Companion{Name: "state", Value: new(state.State)})
+	fixture.Must(t, err)
+	_, snapshot, _ := strings.Cut(fixture.ReadFile(t, j.Path+".state"), "\n")
+	if diff := cmp.Diff([]string{encoded(wantCurrent), encoded(want)}, []string{encoded(current), snapshot}); diff != "" {
+		t.Error(diff)
+	}
+
+	fixture.Write(t, j.Path, fixture.ReadFile(t, j.Path)+`{"v":2,"kind":"new"}`+"\n")
+	if _, err := journal.Fold[state.Current](j, "other"); !errors.Is(err, journal.ErrNewer) {
+		t.Errorf("a newer event at the end gave %v", err)
+	}
 }

@@ -14,6 +14,7 @@ import (
 	"reanchor/internal/store/event"
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text"
+	"reanchor/internal/text/lazyjson"
 	"reanchor/internal/text/redact"
 	"reanchor/internal/text/textfile"
 	"reanchor/protocol"
@@ -38,9 +39,8 @@ func (j Journal) Append(events ...protocol.Event) error {
 		return nil
 	}
 	var lines bytes.Buffer
-	encoder := newEncoder(&lines)
 	for _, e := range events {
-		if err := encoder.Encode(sanitize(e)); err != nil {
+		if err := lazyjson.Encode(&lines, new(sanitize(e))); err != nil {
 			return fmt.Errorf("cannot encode a %s event: %w", e.Kind, err)
 		}
 	}
@@ -125,7 +125,9 @@ func (j Journal) Read(offset int64, visit func(protocol.Event)) (int64, error) {
 // ReadID visits the events with that ID. It is fast because it does not decode the others.
 func (j Journal) ReadID(id string, visit func(protocol.Event)) error {
 	var quoted bytes.Buffer
-	if err := newEncoder(&quoted).Encode(id); err != nil {
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(id); err != nil {
 		return err
 	}
 	_, err := j.read(0, bytes.TrimSpace(quoted.Bytes()), func(e protocol.Event) {
@@ -134,12 +136,6 @@ func (j Journal) ReadID(id string, visit func(protocol.Event)) error {
 		}
 	})
 	return err
-}
-
-func newEncoder(w io.Writer) *json.Encoder {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder
 }
 
 // read skips the lines that do not contain mark.
@@ -152,6 +148,7 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 	if _, err := file.Seek(offset, io.SeekStart); err != nil {
 		return offset, fmt.Errorf("cannot read the journal: %w", err)
 	}
+	var e protocol.Event // One for all lines, because it is large and would be allocated for each.
 	read, err := textfile.Lines(file, maxLine, func(line []byte) error {
 		line = textfile.TrimBOM(line)
 		if isNewerVersion(line) {
@@ -160,8 +157,8 @@ func (j Journal) read(offset int64, mark []byte, visit func(protocol.Event)) (in
 		if !bytes.Contains(line, mark) {
 			return nil
 		}
-		var e protocol.Event
-		if err := json.Unmarshal(line, &e); err == nil && e.Kind != "" {
+		e = protocol.Event{}
+		if err := lazyjson.Decode(line, &e); err == nil && e.Kind != "" {
 			visit(e)
 		} else if len(bytes.TrimSpace(line)) > 0 {
 			visit(event.Damaged())

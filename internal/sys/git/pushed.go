@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing"
-
 	"reanchor/internal/sys/fsutil"
 )
 
@@ -93,8 +91,8 @@ func shortRef(ref string) string { return strings.TrimPrefix(ref, "refs/remotes/
 
 // resolveRef returns "" for a ref that does not exist. It starts git only for a reftable, SHA-256 or a symbolic ref.
 func (r Repo) resolveRef(ctx context.Context, ref string) (string, error) {
-	if plumbing.ReferenceName(ref).Validate() == nil && !fsutil.Exists(filepath.Join(r.CommonDir, "reftable")) {
-		if commit := r.readRef(ref); commit == "" || plumbing.IsHash(commit) {
+	if isPlainRef(ref) && !fsutil.Exists(filepath.Join(r.CommonDir, "reftable")) {
+		if commit := r.readRef(ref); commit == "" || isSHA1(commit) {
 			return commit, nil
 		}
 	}

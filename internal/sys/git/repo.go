@@ -1,7 +1,6 @@
 package git
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +11,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/config"
 
 	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/textfile"
@@ -144,14 +140,21 @@ func (r Repo) headFromFiles() (Head, bool) {
 	}
 	head := Head{Commit: strings.TrimSpace(string(data))}
 	if branch, ok := BranchInHead(head.Commit); ok {
-		ref := plumbing.NewBranchReferenceName(branch)
-		if ref.Validate() != nil {
+		if !isPlainRef("refs/heads/" + branch) {
 			return Head{}, false
 		}
-		head = Head{Branch: branch, Commit: r.readRef(ref.String())}
+		head = Head{Branch: branch, Commit: r.readRef("refs/heads/" + branch)}
 	}
-	return head, plumbing.IsHash(head.Commit)
+	return head, isSHA1(head.Commit)
 }
+
+// isPlainRef reports whether a ref's name can be used as a path under refs/, and has no revision syntax.
+func isPlainRef(name string) bool {
+	isSpecial := func(r rune) bool { return r <= ' ' || strings.ContainsRune(`~^:?*[\{`, r) }
+	return strings.HasPrefix(name, "refs/") && filepath.Clean(name) == name && !strings.Contains(name, "..") && !strings.ContainsFunc(name, isSpecial)
+}
+
+func isSHA1(s string) bool { return len(s) == 40 && strings.Trim(s, "0123456789abcdef") == "" }
 
 // BranchInHead parses the text of a HEAD file. It fails if HEAD is detached or kept in a reftable.
 func BranchInHead(text string) (branch string, ok bool) {
@@ -223,78 +226,4 @@ func (r Repo) Content(path string) (string, error) {
 		return "", nil
 	}
 	return textfile.TrimBOM(string(data)), nil
-}
-
-// Config holds the values of each key of git's configuration, in the order that they were added.
-type Config map[string][]string
-
-// ConfigFiles lists the user's configuration files and then, unless r is zero, the repository's.
-func (r Repo) ConfigFiles() []string {
-	home := os.Getenv("HOME")
-	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config"))
-	files := []string{filepath.Join(configHome, "git", "config"), filepath.Join(home, ".gitconfig")}
-	if file := os.Getenv("GIT_CONFIG_GLOBAL"); file != "" {
-		files = []string{file}
-	}
-	if r.Root != "" {
-		files = append(files, filepath.Join(r.CommonDir, "config"), filepath.Join(r.GitDir, "config.worktree"))
-	}
-	return files
-}
-
-// Parse adds the settings of one file, up to any syntax error. It calls include for each included path.
-func (c Config) Parse(text string, include func(path string)) {
-	parsed := config.New()
-	_ = config.NewDecoder(strings.NewReader(text)).Decode(parsed)
-	for _, section := range parsed.Sections {
-		for _, option := range section.Options {
-			c.Add(section.Name+"."+option.Key, option.Value)
-			if section.IsName("include") {
-				include(strings.Replace(option.Value, "~/", os.Getenv("HOME")+"/", 1))
-			}
-		}
-		for _, sub := range section.Subsections {
-			for _, option := range sub.Options {
-				c.Add(section.Name+"."+sub.Name+"."+option.Key, option.Value)
-			}
-		}
-	}
-}
-
-// read adds the settings of a file, and of those that it includes down to a depth.
-func (c Config) read(file string, depth int) {
-	content, _ := textfile.Read(file, maxMetadata) // Git takes a missing file for an empty one.
-	c.Parse(content, func(included string) {
-		if depth > 0 {
-			c.read(pathFrom(filepath.Dir(file), included), depth-1)
-		}
-	})
-}
-
-func pathFrom(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
-}
-
-func (c Config) Add(key, value string) { c[configKey(key)] = append(c.Values(key), value) }
-
-func (c Config) Values(key string) []string { return c[configKey(key)] }
-
-// Get returns the last value of key, or "".
-func (c Config) Get(key string) string {
-	if values := c.Values(key); len(values) > 0 {
-		return values[len(values)-1]
-	}
-	return ""
-}
-
-// configKey lowers the case of all but the subsection.
-func configKey(key string) string {
-	first, last := strings.IndexByte(key, '.'), strings.LastIndexByte(key, '.')
-	if first < 0 {
-		return key
-	}
-	return strings.ToLower(key[:first]) + key[first:last] + strings.ToLower(key[last:])
 }

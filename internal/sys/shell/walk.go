@@ -345,6 +345,7 @@ func (w *walker) forClause(cmd *syntax.ForClause, at position) {
 // Limits on what is read, all far above real use.
 const (
 	maxLength     = 512 << 10 // bytes in a command line; its syntax tree is about 100 times larger
+	maxUnchecked  = 256       // bytes that cannot nest deeply; looking at the stack would cost a hook 2% of its time
 	maxFrames     = 4000      // the parser's stack: several hundred levels of brackets
 	maxNesting    = 32        // scripts, functions and wrappers within one another
 	maxStatements = 10_000    // loops and function calls included
@@ -359,7 +360,11 @@ func parse(script string) (*syntax.File, error) {
 	if len(script) > maxLength {
 		return nil, errTooComplex
 	}
-	file, err := syntax.NewParser().Parse(depthLimitedReader{strings.NewReader(script)}, "")
+	var source io.Reader = strings.NewReader(script)
+	if len(script) > maxUnchecked {
+		source = depthLimitedReader{source}
+	}
+	file, err := syntax.NewParser().Parse(source, "")
 	if err != nil {
 		return nil, fmt.Errorf("cannot parse the command: %w", err)
 	}

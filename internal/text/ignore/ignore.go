@@ -2,16 +2,16 @@ package ignore
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"reanchor/internal/text"
 )
 
 // List is the patterns of one file or setting, in order. It ignores the case of ASCII letters.
-type List []gitignore.Pattern
+type List []pattern
 
 // Parse makes a List, leaving out blank lines and comments.
 func Parse(lines []string) (list List) {
@@ -81,68 +81,71 @@ func (l List) Match(file string) bool {
 	if len(l) == 0 {
 		return false
 	}
-	matcher, names := gitignore.NewMatcher(l), strings.Split(text.LowerASCII(path.Clean(file)), "/")
+	names := strings.Split(text.LowerASCII(path.Clean(file)), "/")
 	for i, name := range names {
-		if name != "" && matcher.Match(names[:i+1], i+1 < len(names)) {
+		if name != "" && l.ignores(names[:i+1], i+1 < len(names)) {
 			return true
 		}
 	}
 	return false
 }
 
-// A pattern is the parts of a glob between its "**" names. It gives go-git one part at a time, with
-// exactly as many names as the part has, for two reasons. go-git does not backtrack after "**", so
-// "**/a/b" would miss a/x/a/b. And it also matches a file by its ancestors, so "!keys/" would undo
-// "*.key" for keys/a.key.
-type pattern []part
-
-type part struct {
-	gitignore.Pattern
-	depth int // the number of names
+func (l List) ignores(names []string, isDir bool) bool {
+	for _, p := range slices.Backward(l) {
+		if (isDir || !p.dirOnly) && p.matches(names) {
+			return !p.negated
+		}
+	}
+	return false
 }
 
-func newPattern(glob string, negated, dirOnly bool) (p pattern) {
+type pattern struct {
+	// parts are what stands between the glob's "**" names. Each has one glob for each name of a path.
+	parts            [][]string
+	negated, dirOnly bool
+}
+
+func newPattern(glob string, negated, dirOnly bool) pattern {
 	if glob == "**" || strings.HasSuffix(glob, "/**") {
 		glob += "/*" // This matches what is inside, not the directory itself.
 	}
-	line, depth := "", 0
+	var parts [][]string
+	var part []string
 	for name := range strings.SplitSeq(glob, "/") {
 		if name == "**" {
-			p, line, depth = append(p, part{gitignore.ParsePattern(line, nil), depth}), "", 0
-			continue
+			parts, part = append(parts, part), nil
+		} else {
+			part = append(part, name)
 		}
-		for strings.Contains(name, "**") { // go-git would match nothing.
-			name = strings.ReplaceAll(name, "**", "*")
-		}
-		line, depth = line+"/"+name, depth+1
 	}
-	if negated {
-		line = "!" + line
-	}
-	if dirOnly {
-		line += "/"
-	}
-	return append(p, part{gitignore.ParsePattern(line, nil), depth})
+	return pattern{append(parts, part), negated, dirOnly}
 }
 
-// Match fits the first part to the start of the path, the last to its end, and each other part to the
-// earliest place between.
-func (p pattern) Match(names []string, isDir bool) gitignore.MatchResult {
-	for i, part := range p[:len(p)-1] {
-		for part.depth > 0 && part.Match(names, true) == gitignore.NoMatch {
+// matches fits the first part to the start of the path, the last to its end, and each other part to the
+// earliest place between. That needs no backtracking, which many "**" would make slow.
+func (p pattern) matches(names []string) bool {
+	for i, part := range p.parts[:len(p.parts)-1] {
+		for !startsWith(names, part) {
 			if i == 0 || len(names) == 0 {
-				return gitignore.NoMatch
+				return false
 			}
 			names = names[1:]
 		}
-		names = names[part.depth:]
+		names = names[len(part):]
 	}
-	last := p[len(p)-1]
-	skipped := len(names) - last.depth
-	if skipped < 0 || skipped > 0 && len(p) == 1 {
-		return gitignore.NoMatch
+	last := p.parts[len(p.parts)-1]
+	skipped := len(names) - len(last)
+	if skipped < 0 || skipped > 0 && len(p.parts) == 1 {
+		return false
 	}
-	return last.Match(names[skipped:], isDir)
+	return startsWith(names[skipped:], last)
+}
+
+func startsWith(names, globs []string) bool {
+	return len(names) >= len(globs) && slices.EqualFunc(names[:len(globs)], globs, func(name, glob string) bool {
+		matched, _ := path.Match(glob, name) // As in git, a malformed glob matches nothing.
+		return matched
+	})
 }
 
 // MatchGlob reports whether one of the configuration's globs matches a file or a directory above it.

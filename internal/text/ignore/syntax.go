@@ -8,7 +8,7 @@ import (
 // maxExpansion bounds the bytes that expanding braces may copy for one List.
 const maxExpansion = 1 << 20
 
-// alternatives returns globs in go-git's syntax that together match what glob does.
+// alternatives returns globs in the syntax of path.Match that together match what glob does.
 func alternatives(glob string, budget *int) []string {
 	globs := expandBraces(translate(glob), budget)
 	if strings.ContainsAny(glob, `[{\`) { // It may be a literal path.
@@ -29,10 +29,6 @@ func translate(glob string) string {
 		switch token {
 		case "[":
 			token, rest = translateClass(rest)
-		case " ": // go-git would trim it from the end of a part.
-			token = `\ `
-		case `\*`: // go-git would find "**" in `\**`.
-			token = `[\*]`
 		case `\/`:
 			token = "/"
 		}
@@ -45,7 +41,7 @@ func translate(glob string) string {
 	return out.String()
 }
 
-// translateClass rewrites the class whose "[" precedes s, or returns "". Unlike git, go-git negates
+// translateClass rewrites the class whose "[" precedes s, or returns "". Unlike git, path.Match negates
 // only with "^", and refuses a bare "]" or "-" as a member. So each member becomes an escaped range.
 func translateClass(s string) (class, rest string) {
 	out := []byte("[")
@@ -72,7 +68,7 @@ func translateClass(s string) (class, rest string) {
 	return "", ""
 }
 
-// appendRange avoids writing a slash, at which go-git would split the class. No name contains one.
+// appendRange avoids writing a slash, at which newPattern would split the class. No name contains one.
 func appendRange(class []byte, low, high rune) []byte {
 	if low == '/' {
 		low++
