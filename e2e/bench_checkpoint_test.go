@@ -44,7 +44,7 @@ func BenchmarkCheckpointOn10000Files(b *testing.B) {
 	h.hook("UserPromptSubmit", `"prompt":"Go on."`)
 	medians := alternatingMedians(b.Loop, func() time.Duration { return h.timeCheckpointBeforeCommand(10) },
 		stopwatch(func() { h.run("", "git", "status", "--porcelain") }))
-	tableRow{"a checkpoint of 10 changed files among 10,000", millis(medians[0]), "`git status`", millis(medians[1]), withinTimes(2)}.report(b)
+	tableRow{"a checkpoint of 10 changed files among 10,000", millis(medians[0]), "`git status`", millis(medians[1]), withinTimes(2)}.publish(b)
 }
 
 func BenchmarkCheckpointOf50000UntrackedFiles(b *testing.B) {

@@ -53,17 +53,17 @@ func (h *hookBench) callSamplers() (before, after func() time.Duration) {
 	}
 }
 
-func (h *hookBench) reportHooksAgainst(name string, reference func(), goal target) {
+func (h *hookBench) reportHooksAgainst(name string, reference func(), goal target, inManual bool) {
 	before, after := h.callSamplers()
 	medians := alternatingMedians(h.Loop, before, after, stopwatch(reference))
-	for i, what := range []string{"hook before an ordinary tool call", "hook after it"} {
-		tableRow{what, millis(medians[i]), name, millis(medians[2]), goal}.report(h)
+	for i, what := range []string{"the hook before an ordinary tool call", "the hook after it"} {
+		tableRow{what, millis(medians[i]), name, millis(medians[2]), goal}.publishIf(inManual, h)
 	}
 }
 
 func BenchmarkHookAgainstEmptyProgram(b *testing.B) {
 	h := newHookBench(b, 10)
-	h.reportHooksAgainst("an empty Go program", h.emptyProgram(), withinTimes(3))
+	h.reportHooksAgainst("an empty Go program", h.emptyProgram(), withinTimes(2.5), true)
 }
 
 func BenchmarkHookAgainstSafetyNet(b *testing.B) {
@@ -81,7 +81,7 @@ func BenchmarkHookAgainstSafetyNet(b *testing.B) {
 	if passed != "" || !strings.Contains(denied, "deny") {
 		b.Fatalf("cc-safety-net does not judge the commands: it said %q and %q", passed, denied)
 	}
-	h.reportHooksAgainst("`cc-safety-net`'s hook", func() { ask(ordinaryCommand) }, withinTimes(1.0/20))
+	h.reportHooksAgainst("`cc-safety-net`'s hook", func() { ask(ordinaryCommand) }, withinTimes(1.0/20), false)
 }
 
 // longAndEmptyRuns returns two runs that have just compacted. The first has 100,000 events.

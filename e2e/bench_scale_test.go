@@ -32,20 +32,20 @@ func benchmarkBrief(b *testing.B, thousands int) {
 	h := newHookBench(b, 10)
 	h.commitCopies("more", thousands*1000-10, "package p\n")
 	h.addRecentWork()
-	measure := func(what string, more func() bool, goal target) {
+	measure := func(what string, more func() bool, goal target) tableRow {
 		medians := alternatingMedians(more, func() time.Duration {
 			payload := h.resetPayload("compact")
 			return stopwatch(func() { h.wantDiffInBrief(h.run(payload, reanchorPath(), "hook", "claude")) })()
 		}, stopwatch(func() { h.run("", "git", "status", "--porcelain") }))
-		tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}.report(b)
+		return tableRow{what, millis(medians[0]), "`git status`", millis(medians[1]), goal}
 	}
-	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(41), target{})
+	measure(fmt.Sprintf("a brief on %d,000 files", thousands), rounds(41), target{}).report(b)
 	for range 3000 {
 		startSleeper(b)
 	}
-	measure("the same, with 3,000 other processes", rounds(41), withinTimes(2))
+	measure("the same, with 3,000 other processes", rounds(41), withinTimes(2)).report(b)
 	h.recordTest()
-	measure("the same, with a test result to compare with the files", b.Loop, withinTimes(2))
+	measure(fmt.Sprintf("a brief with a test result, on %d,000 files", thousands), b.Loop, withinTimes(2)).publish(b)
 }
 
 // peakProgram runs a command, and adds the peak RSS of it or any child to its output. A child of
@@ -101,6 +101,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 	fixture.Must(b, err)
 	h.appendRawEvents(run, 1_000_000)
 
+	const afterUpgrade = "the first hook after an upgrade, with 1,000,000 events"
 	measure := func(what, source string, more func() bool, inTime target, prepare func()) {
 		var most float64
 		median := alternatingMedians(more, func() time.Duration {
@@ -117,7 +118,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 			most = max(most, rss)
 			return spent
 		})[0]
-		tableRow{what: what, result: millis(median), goal: inTime}.report(b)
+		tableRow{what: what, result: millis(median), goal: inTime}.publishIf(what == afterUpgrade, b)
 		tableRow{what: "its peak RSS, or any child's", result: megabytes(most), goal: below(megabytes(60e6))}.report(b)
 	}
 	second := below(millis(time.Second))
@@ -126,12 +127,12 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 	measure("the same on a resume, with the transcript unread", "resume", rounds(3), second, func() {
 		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: h.transcriptPath}))
 	})
-	measure("the same at a compaction, with the snapshots deleted", "compact", rounds(1), target{}, func() {
+	measure(afterUpgrade, "compact", rounds(5), second, func() { // A new build ignores the snapshots of an older one.
 		fixture.Must(b, os.Remove(run.Journal().Path+".now"))
 		fixture.Must(b, os.Remove(run.Journal().Path+".state"))
 	})
 	h.recordTest()
-	measure("the same with its snapshots, and a test result to compare with the files", "compact", rounds(3), second, func() {})
+	measure("a later brief there, with a test result", "compact", rounds(3), second, func() {})
 }
 
 func megabytes(bytes float64) amount { return amount{bytes / 1e6, "MB"} }
@@ -221,11 +222,11 @@ func BenchmarkIdleRuns(b *testing.B) {
 	before := f.sum("task/*/schedstat", "")
 	time.Sleep(watched)
 	busy := amount{100 * (f.sum("task/*/schedstat", "") - before) / live / float64(watched), "% of a core"}
-	what := fmt.Sprintf("CPU time of one of 100 idle runs, over its %.2g processes of ours", float64(len(f.pids()))/live)
-	tableRow{what: what, result: busy, goal: below(amount{0.1, busy.unit})}.report(b)
+	what := fmt.Sprintf("CPU time of an idle run (%.2g processes of ours on average)", float64(len(f.pids()))/live)
+	tableRow{what: what, result: busy, goal: below(amount{0.1, busy.unit})}.publish(b)
 	memory := func(label string) amount { return megabytes(f.sum("smaps_rollup", label) * 1024 / live) }
-	tableRow{what: "their memory (PSS)", result: memory("\nPss:"), goal: below(megabytes(20e6))}.report(b)
-	tableRow{what: "their RSS, which counts the shared program in each", result: memory("\nRss:")}.report(b)
+	tableRow{what: "its memory (PSS)", result: memory("\nPss:"), goal: below(megabytes(20e6))}.publish(b)
+	tableRow{what: "its RSS, which counts the shared program in each process", result: memory("\nRss:")}.report(b)
 
 	f.timeList("`list` with those 100 runs", live, b.Loop)
 	for range ended {

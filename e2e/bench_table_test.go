@@ -12,7 +12,10 @@ import (
 	"time"
 )
 
-var benchTable = flag.String("bench.table", "", "the file to which each measurement adds its rows, for scripts/bench")
+var (
+	benchTable  = flag.String("bench.table", "", "the file to which each measurement adds its rows, for scripts/bench")
+	manualTable = flag.String("bench.manual-table", "", "the same for only those rows that the manual shows")
+)
 
 // amount is a measured value. The zero amount is an empty cell.
 type amount struct {
@@ -50,7 +53,7 @@ func below(limit amount) target {
 	return target{"under " + limit.String(), func(result, _ float64) bool { return result < limit.value }}
 }
 
-// tableRow is a line of the table in docs/explanation/performance.md.
+// tableRow is a line of the table that scripts/bench prints.
 type tableRow struct {
 	what   string
 	result amount
@@ -62,6 +65,27 @@ type tableRow struct {
 
 func (r tableRow) report(t testing.TB) {
 	t.Helper()
+	addRow(t, r.cells()...)
+}
+
+// publish is report for a row that a user would ask about, which the manual's table has too.
+func (r tableRow) publish(t testing.TB) {
+	t.Helper()
+	r.report(t)
+	appendTo(t, cmp.Or(*manualTable, os.DevNull), tableLine(r.cells())+"\n")
+}
+
+// publishIf is publish or else report.
+func (r tableRow) publishIf(inManual bool, t testing.TB) {
+	t.Helper()
+	if inManual {
+		r.publish(t)
+	} else {
+		r.report(t)
+	}
+}
+
+func (r tableRow) cells() []string {
 	var reference, ratio, met string
 	if r.against != "" {
 		reference = r.against + ", " + r.reference.String()
@@ -72,8 +96,10 @@ func (r tableRow) report(t testing.TB) {
 	if r.goal.met != nil {
 		met = metCell(r.goal.met(r.result.value, r.reference.value))
 	}
-	addRow(t, r.what, r.result.String(), reference, ratio, r.goal.text, met)
+	return []string{r.what, r.result.String(), reference, ratio, r.goal.text, met}
 }
+
+func tableLine(cells []string) string { return "| " + strings.Join(cells, " | ") + " |" }
 
 func metCell(met bool) string {
 	if met {
@@ -89,7 +115,7 @@ func reportMissing(t testing.TB, what, reference string) {
 
 func addRow(t testing.TB, cells ...string) {
 	t.Helper()
-	line := "| " + strings.Join(cells, " | ") + " |"
+	line := tableLine(cells)
 	t.Log(line)
 	appendTo(t, cmp.Or(*benchTable, os.DevNull), line+"\n")
 }

@@ -108,7 +108,7 @@ func startRelays(w *workspace, what, script string) (names []string, ptys []*bar
 func reportRelays(w *workspace, names []string, results []amount, goal func(reference string) target) {
 	const ordinary, attached, firstReference = 0, 1, 2
 	beside := func(ours, theirs int) {
-		tableRow{names[ours], results[ours], names[theirs], results[theirs], goal(names[theirs])}.report(w)
+		tableRow{names[ours], results[ours], names[theirs], results[theirs], goal(names[theirs])}.publishIf(theirs == firstReference, w)
 	}
 	for i := firstReference; i < len(names); i++ {
 		beside(ordinary, i)
@@ -184,7 +184,7 @@ func TestBenchLaunch(t *testing.T) {
 			wrapped := timeToExec(w, reanchorPath(), a.name)
 			wrapped() // fills the cache of Codex's hashes
 			medians := alternatingMedians(rounds(50), wrapped, timeToExec(w, standIn))
-			tableRow{what, millis(medians[0]), "no wrapper", millis(medians[1]), below(amount{20, "ms"})}.report(w)
+			tableRow{what, millis(medians[0]), "no wrapper", millis(medians[1]), below(amount{20, "ms"})}.publishIf(a.name == claude.name, w)
 		})
 	}
 }

@@ -213,16 +213,20 @@ func (w *workspace) stopHookArgs(command string) []string {
 	return []string{`--settings={"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `"}]}]}}`}
 }
 
-// addUserHook adds a user's hook before each tool call, and returns the settings file.
-func (w *workspace) addUserHook(command string) string {
+// addUserHook adds a user's hook at each of the events, and returns the settings file.
+func (w *workspace) addUserHook(command string, events ...string) string {
+	var asJSON, asTOML []string
+	for _, event := range events {
+		asJSON = append(asJSON, fmt.Sprintf(`%q: [{"hooks": [{"type": "command", "command": %q}]}]`, event, command))
+		asTOML = append(asTOML, fmt.Sprintf("%s = [{hooks = [{type = \"command\", command = %q}]}]\n", event, command))
+	}
 	if w.agent.name == claude.name {
 		path := "~/.claude/settings.json"
-		hooks := fmt.Sprintf(`{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": %q}]}]},`, command)
-		w.write(path, strings.Replace(w.read(path), "{", hooks, 1))
+		w.write(path, strings.Replace(w.read(path), "{", `{"hooks": {`+strings.Join(asJSON, ", ")+"},", 1))
 		return path
 	}
 	path := "~/.codex/config.toml"
-	w.write(path, w.read(path)+fmt.Sprintf("[hooks]\nPreToolUse = [{hooks = [{type = \"command\", command = %q}]}]\n", command))
+	w.write(path, w.read(path)+"[hooks]\n"+strings.Join(asTOML, ""))
 	if !usingRealAgents() {
 		return path
 	}

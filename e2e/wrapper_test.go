@@ -72,7 +72,7 @@ func TestOrdinaryRunPrintsNothing(t *testing.T) {
 
 func TestUsersOwnHooksStillFire(t *testing.T) {
 	onClaudeAndCodex(t, func(w *workspace) {
-		settings := w.addUserHook("echo fired >> " + w.path("fired"))
+		settings := w.addUserHook("echo fired >> "+w.path("fired"), "PreToolUse")
 		before := w.read(settings)
 		w.model.Play(noOp(), compaction(), fakemodel.Hang())
 		wait := w.startHeadless(goal, "--restart=never")
