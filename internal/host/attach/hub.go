@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"reanchor/internal/host/link"
 	"reanchor/internal/store"
@@ -192,6 +193,13 @@ func (h *outputHub) end(result link.Outcome) <-chan struct{} {
 	return h.client.done
 }
 
+// After floodSize bytes at once, more is likely to follow, and an outbox waits floodPause for it. Waking the client
+// for each piece would take the processor from the agent. The echo of a key is smaller, so it is never delayed.
+const (
+	floodSize  = 1 << 10
+	floodPause = time.Millisecond
+)
+
 // outbox queues messages for a client, so that the server never waits for it.
 type outbox struct {
 	done chan struct{} // closed after close, once everything is sent
@@ -211,6 +219,9 @@ func newOutbox(to *link.Conn, emptied func()) *outbox {
 		for range o.wake {
 			for m := o.take(); m != nil; m = o.take() {
 				to.Send(m)
+				if output, _ := m.(link.Output); len(output) >= floodSize {
+					time.Sleep(floodPause)
+				}
 			}
 			emptied()
 		}
