@@ -25,12 +25,7 @@ func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	c.record(hold.events...) // The call may run. A dialog's Held event goes ahead of the transcript's events.
 	syncTranscriptIfDue(c)
 
-	if c.Subagent == "" && !c.log.current.InTurn {
-		result = beginTurn(c, c.log.state(), false) // A turn that continues a /goal has no prompt.
-	}
-	if !c.log.current.Working || isFirstAfterResetOrBlocker(c) {
-		result.events = append(result.events, event.Of(protocol.ToolUsed))
-	}
+	result = noteToolUse(c)
 	if len(steps) > 0 && !c.reports(protocol.CommandStarted) {
 		// An action of another tool, such as an MCP tool, is recorded like a command.
 		started := event.CommandStarted(c.Tool.ID, toolText(c.Tool), c.Dir)
@@ -44,6 +39,17 @@ func onBeforeTool(c call, scanned scannedCall) (result outcome) {
 	return result
 }
 
+// noteToolUse records that the agent is at work, at the first hook of a call.
+func noteToolUse(c call) (result outcome) {
+	if c.Subagent == "" && !c.log.current.InTurn {
+		result = beginTurn(c, c.log.state(), false) // A turn that continues a /goal has no prompt.
+	}
+	if !c.log.current.Working || isFirstAfterResetOrBlocker(c) {
+		result.events = append(result.events, event.Of(protocol.ToolUsed))
+	}
+	return result
+}
+
 // isFirstAfterResetOrBlocker reports whether the journal must learn that the agent went on, even if the call is denied.
 func isFirstAfterResetOrBlocker(c call) bool {
 	return c.own().JustReset || c.log.current.BlockedNote != ""
@@ -54,11 +60,15 @@ func toolText(tool agent.Tool) string {
 }
 
 // onAfterTool records a tool call's result, and has the context's size checked.
-func onAfterTool(c call) outcome {
+func onAfterTool(c call) (result outcome) {
 	syncTranscriptIfDue(c)
+	if c.Tool.OnlyAfter && !c.Tool.Failed { // An interrupted call may be reported after its turn has ended.
+		result = noteToolUse(c)
+	}
 	events := slices.Concat(dialogApproval(c), otherToolEnded(c), observer{call: c}.events(), callReturned(c))
 	saveAfterCall(c, events)
-	return outcome{events: events, atBoundary: committedOrPassedCheck}
+	result.events, result.atBoundary = append(result.events, events...), committedOrPassedCheck
+	return result
 }
 
 // otherToolEnded closes a call that is not a command. If it is an action, onBeforeTool recorded it like one.

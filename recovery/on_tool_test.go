@@ -171,3 +171,20 @@ func TestASubagentsMessageApprovesNothing(t *testing.T) {
 		s.wantDecision("deny", push)
 	}
 }
+
+func TestAToolWithNoHookBeforeItStillBeginsATurn(t *testing.T) {
+	s := newSession(t, shop)
+	s.prompt("Fix the total.")
+	s.stop()
+	wantAtWork := func(want bool) {
+		t.Helper()
+		current, err := s.run.Current()
+		if err != nil || current.InTurn != want || current.Working != want {
+			t.Errorf("in a turn: %v, working: %v, want %v; %v", current.InTurn, current.Working, want, err)
+		}
+	}
+	s.send(payload{Event: "PostToolUseFailure", Tool: "Grep", Call: "interrupted"})
+	wantAtWork(false)
+	s.send(payload{Event: "PostToolUse", Tool: "Grep", Call: "found"})
+	wantAtWork(true)
+}

@@ -84,6 +84,9 @@ type Tool struct {
 	Output []byte
 	// Waits is set for a tool of the agent's that waits for, or looks at, its background work.
 	Waits bool
+	// OnlyAfter is set for a tool that has no BeforeTool hook, because that would have nothing to guard, save or
+	// record. Its AfterTool hook delivers messages, measures the context and notices loops.
+	OnlyAfter bool
 }
 
 // Answer is our reply to a hook. Dialect.Encode drops what the agent cannot take.

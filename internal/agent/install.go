@@ -72,6 +72,7 @@ type Handler struct {
 
 // HandlerGroup is an element of an event's list.
 type HandlerGroup struct {
+	Matcher    string    `json:"matcher,omitempty"`
 	Sequential bool      `json:"sequential,omitempty"`
 	Hooks      []Handler `json:"hooks"`
 }
@@ -92,12 +93,20 @@ func NewHooksFile(handlers []EventHandler) HooksFile {
 
 type EventHandler struct {
 	Event string
+	// Matcher selects the tools for which the hook runs. An empty one selects all.
+	Matcher string
 	// Sequential has Gemini CLI run the event's hooks one after another.
 	Sequential bool
 	Handler
 }
 
-func (h EventHandler) group() HandlerGroup { return HandlerGroup{h.Sequential, []Handler{h.Handler}} }
+func (h EventHandler) group() HandlerGroup {
+	return HandlerGroup{h.Matcher, h.Sequential, []Handler{h.Handler}}
+}
+
+// MatcherExcept returns a JavaScript expression for every tool but those in a list. It names the exceptions, so that
+// a tool which an agent adds later is guarded.
+func MatcherExcept(tools string) string { return "^(?!(" + strings.ReplaceAll(tools, " ", "|") + ")$)" }
 
 // HooksEdit returns an Edit that puts handlers after the user's own in the "hooks" object of a JSON file.
 func (t InstallTarget) HooksEdit(path string, handlers []EventHandler) Edit {

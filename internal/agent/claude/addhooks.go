@@ -34,7 +34,8 @@ type pluginManifest struct {
 }
 
 type hookGroup struct {
-	Hooks []hookCommand `json:"hooks"`
+	Matcher string        `json:"matcher,omitempty"`
+	Hooks   []hookCommand `json:"hooks"`
 }
 
 // hookCommand has Args, so Claude Code runs it without a shell and nothing needs quoting.
@@ -87,7 +88,7 @@ func writePlugin(dir string, setup agent.Setup) error {
 		if kind.point == agent.BeforeTool && setup.HookIsRestored {
 			command.OnFailure = blockOnFailure
 		}
-		hooks[kind.name] = []hookGroup{{Hooks: []hookCommand{command}}}
+		hooks[kind.name] = []hookGroup{{Matcher: kind.matcher(), Hooks: []hookCommand{command}}}
 	}
 	if len(wake) > 0 {
 		waiter := hookGroup{Hooks: []hookCommand{{
@@ -103,7 +104,7 @@ func writePlugin(dir string, setup agent.Setup) error {
 	if err := writeJSON(filepath.Join(dir, ".claude-plugin", "plugin.json"), manifest); err != nil {
 		return err
 	}
-	return writeJSON(filepath.Join(dir, "hooks", "hooks.json"), map[string]any{"hooks": hooks})
+	return writeJSON(filepath.Join(dir, "hooks", "hooks.json"), map[string]map[string][]hookGroup{"hooks": hooks})
 }
 
 func writeJSON(path string, value any) error {
@@ -179,7 +180,7 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 		if kind.point == agent.BeforeTool {
 			handler.OnFailure = blockOnFailure
 		}
-		handlers = append(handlers, agent.EventHandler{Event: kind.name, Handler: handler})
+		handlers = append(handlers, agent.EventHandler{Event: kind.name, Matcher: kind.matcher(), Handler: handler})
 	}
 	hooks, ruleStart := target.HooksEdit(path, handlers), "Bash("+shell.Join(target.Hook[:1])
 	return []agent.Edit{{

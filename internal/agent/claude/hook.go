@@ -33,6 +33,13 @@ func (e hookEvent) timeout() int {
 	return 120
 }
 
+func (e hookEvent) matcher() string {
+	if e.point == agent.BeforeTool {
+		return agent.MatcherExcept(onlyAfterTools)
+	}
+	return ""
+}
+
 // hookEvents lists the events that AddHooks and Install register, and how Decode reads each.
 func hookEvents() []hookEvent {
 	return []hookEvent{

@@ -66,6 +66,7 @@ func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.ToolUseID, Failed: p.Event == "PostToolUseFailure"}
 	if p.Event != "PreToolUse" && p.Tool != "Bash" {
 		call.Input, call.Result = string(p.Input), string(p.Response)+p.Error
+		call.OnlyAfter = text.InList(p.Tool, onlyAfterTools, ' ')
 		call.Waits = text.InList(p.Tool, "TaskOutput BashOutput Monitor ScheduleWakeup", ' ')
 	}
 	switch p.Tool {

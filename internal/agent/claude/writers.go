@@ -5,8 +5,11 @@ import (
 	"reanchor/internal/text"
 )
 
-const readOnlyTools = "Read Grep Glob LS LSP WebFetch WebSearch ToolSearch Skill Agent Task SendMessage AskUserQuestion " +
-	"EnterPlanMode ExitPlanMode TodoWrite TaskCreate TaskUpdate TaskGet TaskList TaskOutput TaskStop BashOutput"
+const (
+	// onlyAfterTools are as in agent.Tool.OnlyAfter.
+	onlyAfterTools = "Read Grep Glob LS LSP WebFetch WebSearch ToolSearch TodoWrite TaskCreate TaskUpdate TaskGet TaskList"
+	readOnlyTools  = onlyAfterTools + " Skill Agent Task SendMessage AskUserQuestion EnterPlanMode ExitPlanMode TaskOutput TaskStop BashOutput"
+)
 
 func (Adapter) MayWrite(tool string) bool { return !text.InList(tool, readOnlyTools, ' ') }
 

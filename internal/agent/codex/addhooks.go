@@ -52,7 +52,8 @@ func addAsFlags(ctx context.Context, setup agent.Setup) (args []string, err erro
 
 func hookCommand(setup agent.Setup) string { return shellAssignment + agent.ShellQuote(setup.Hook...) }
 
-// addOurs puts ours last, because trust in a hook is tied to its position.
+// addOurs puts ours last, because trust in a hook is tied to its position. They have no matcher: Codex reads and
+// searches through its shell, and its expressions have no look-ahead with which to leave out the few other tools.
 func (t hookTable) addOurs(setup agent.Setup) {
 	for _, event := range hookedEvents() {
 		line := hookCommand(setup)

@@ -34,12 +34,14 @@ const fallbackGuard = ` || { printf %s "$reanchor_payload" |` +
 func handlers(command string) (all []agent.EventHandler) {
 	for _, kind := range hookEvents() {
 		// Gemini treats most exit statuses as "block", and runs a tool if its hook times out.
-		script := command + " || true"
+		script, matcher := command+" || true", ""
 		if kind.point == agent.BeforeTool {
 			script = `reanchor_payload=$(cat); printf %s "$reanchor_payload" | ` + command + fallbackGuard
+			matcher = agent.MatcherExcept(onlyAfterTools)
 		}
 		all = append(all, agent.EventHandler{
 			Event:      kind.name,
+			Matcher:    matcher,
 			Sequential: kind.name == beforeModel, // If hooks edit a request in parallel, only the last edit counts.
 			Handler:    agent.Handler{Name: ownName, Type: "command", Command: script, Timeout: int(agent.StopTimeout.Milliseconds())},
 		})

@@ -57,6 +57,7 @@ func withResult(call agent.Tool, data []byte) agent.Tool {
 		Result json.RawMessage `json:"tool_response"`
 	}](data)
 	call.Input, call.Result = string(raw.Input), string(raw.Result)
+	call.OnlyAfter = text.InList(call.Name, onlyAfterTools, ' ')
 	call.Waits = text.InList(call.Name, "read_background_output list_background_processes", ' ')
 	return call
 }

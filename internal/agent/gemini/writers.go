@@ -8,8 +8,11 @@ import (
 	"reanchor/internal/text"
 )
 
-const readOnlyTools = "read_file read_many_files list_directory glob grep_search search_file_content " +
-	"web_fetch google_web_search write_todos activate_skill ask_user"
+const (
+	// onlyAfterTools are as in agent.Tool.OnlyAfter.
+	onlyAfterTools = "read_file read_many_files list_directory glob grep_search web_fetch google_web_search write_todos"
+	readOnlyTools  = onlyAfterTools + " search_file_content activate_skill ask_user"
+)
 
 func (Adapter) MayWrite(tool string) bool { return !text.InList(tool, readOnlyTools, ' ') }
 

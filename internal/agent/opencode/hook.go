@@ -34,9 +34,10 @@ type payload struct {
 		Time int64  `json:"time"`
 	} `json:"past"`
 
-	Text     string `json:"text"`
-	Agent    string `json:"agent"`
-	ByPlugin bool   `json:"byPlugin"`
+	Text      string `json:"text"`
+	Agent     string `json:"agent"`
+	ByPlugin  bool   `json:"byPlugin"`
+	OnlyAfter bool   `json:"onlyAfter"`
 	// Pruned is set if the request lacks tool results that the last one had.
 	Pruned bool `json:"pruned"`
 	// Args are OpenCode's own arguments.

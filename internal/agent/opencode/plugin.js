@@ -11,6 +11,9 @@ const stopTimeout = 24 * 3600 * second // the hook at a stop runs the user's ver
 const dialogDelay = 2 * second // --auto answers a dialog sooner
 const longRetry = 60 * second
 
+// A hook before these tools would have nothing to guard, save or record.
+const onlyAfterTools = new Set(["read", "grep", "glob", "list", "lsp", "webfetch", "websearch", "codesearch", "todoread", "todowrite"])
+
 const args = process.argv.slice(2)
 const headless = args.includes("run")
 // An OpenCode that the agent starts inherits this plugin, but the host's prompts are not for it.
@@ -329,14 +332,14 @@ export const Reanchor = async ({ client, directory }) => {
     },
     async "tool.execute.before"({ tool, sessionID, callID }, { args: input }) {
       const c = await contextOf(sessionID)
-      const { deny } = await callHook(c, "tool.before", { tool, call: callID, input, servers })
+      const { deny } = onlyAfterTools.has(tool) ? {} : await callHook(c, "tool.before", { tool, call: callID, input, servers })
       if (deny) throw new Denial(deny)
       c.calls.add(callID)
     },
     async "tool.execute.after"({ tool, sessionID, callID, args: input }, result) {
       const c = await contextOf(sessionID)
       c.calls.delete(callID)
-      await callHook(c, "tool.after", { tool, call: callID, input, servers, metadata: result?.metadata, text: result?.output ?? JSON.stringify(result?.content) })
+      await callHook(c, "tool.after", { tool, call: callID, input, servers, onlyAfter: onlyAfterTools.has(tool), metadata: result?.metadata, text: result?.output ?? JSON.stringify(result?.content) })
     },
     async dispose() {
       disposed = true

@@ -30,7 +30,7 @@ type toolMetadata struct {
 func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
-	call := agent.Tool{Name: mcpName(p.Tool, p.Servers), ID: p.Call, Failed: p.Event == "tool.failed"}
+	call := agent.Tool{Name: mcpName(p.Tool, p.Servers), ID: p.Call, Failed: p.Event == "tool.failed", OnlyAfter: p.OnlyAfter}
 	if p.Event != "tool.before" && p.Tool != "bash" {
 		call.Input, call.Result = string(p.Input), p.Text
 	}
