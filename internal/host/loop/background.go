@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"context"
 	"slices"
 	"syscall"
 
@@ -87,5 +88,10 @@ func (l *launch) warnOfOtherSessions() {
 	}
 	const warning = "the list has sessions that began elsewhere; this launch's brief, guard and gate, with its forbid and protect, do not apply in them"
 	l.log.Record(event.Warned(warning))
-	l.warnAtOnce(notify.Event{Text: warning})
+	if l.policy.Headless || !l.hasAgent() {
+		host.Warn(warning)
+		return
+	}
+	// No notifier gets this warning, so the terminal needs it even under `--notify terminal`. `status` shows it too.
+	_ = notify.Send(context.Background(), []string{"terminal"}, notify.Event{Text: warning})
 }

@@ -79,7 +79,12 @@ func (e executor) checkRound() policy.Decision {
 	verified := events[len(events)-1]
 	e.log.Record(events[:len(events)-1]...)
 	failure := brief.Quote("The user's check fails:", run.FailureText(verified))
-	return e.policy.Checked(verified, failure, e.hasAgent(), e.observer.observe())
+	seen := e.observer.observe()
+	if e.observer.hooksOff != "" && e.plan.HookedAgent.IsRestricted {
+		e.log.Record(verified)
+		return e.policy.Tick(e.observer.withHooksOff(seen)) // It ends the run, which must neither pass nor get another round.
+	}
+	return e.policy.Checked(verified, failure, e.hasAgent(), seen)
 }
 
 // verify runs --verify, and --until unless that has just passed. It returns 0 if they pass.

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ type observer struct {
 	feed      feed
 	silence   silence
 	briefFile *briefFile // nil if hooks deliver the brief, or if nothing is recorded
+	// hooksOff says why our hooks have stopped, until takeHooksOff hands that to a caller who acts on it.
+	hooksOff string
 	// origin is when the launch began, according to the wall clock as it was last read.
 	origin time.Time
 	// servers are those that the agent was waiting for when its commands were last probed.
@@ -46,7 +49,8 @@ func newObserver(l *launch) *observer {
 	return o
 }
 
-// observe passes the new events to the policy, and records those that only a transcript shows.
+// observe passes the new events to the policy, and records those that only a transcript shows. It leaves HooksOff
+// empty, because that is reported only once and not every caller acts on it.
 func (o *observer) observe() policy.Observation {
 	var news []observedEvent
 	var active bool
@@ -68,11 +72,11 @@ func (o *observer) observe() policy.Observation {
 	}
 	o.log.Record(unrecorded...)
 	o.briefFile.refresh(news, active)
+	o.hooksOff = cmp.Or(o.whyHooksAreOff(news, active), o.hooksOff)
 	return policy.Observation{
 		Clock:        o.Clock(),
 		Active:       active || o.status.get().state == suspended,
 		JournalFails: o.log.HasMissedEvents(),
-		HooksOff:     o.whyHooksAreOff(news, active),
 		Tree:         func() string { return o.worktree().Digest },
 		Work:         o.commands,
 		Unread:       o.unreadInputs,
@@ -81,6 +85,18 @@ func (o *observer) observe() policy.Observation {
 			return moved
 		},
 	}
+}
+
+// takeHooksOff returns why our hooks have stopped, once, and otherwise "".
+func (o *observer) takeHooksOff() (cause string) {
+	cause, o.hooksOff = o.hooksOff, ""
+	return cause
+}
+
+// withHooksOff completes an observation for the policy's Tick or Exited, which act on HooksOff.
+func (o *observer) withHooksOff(seen policy.Observation) policy.Observation {
+	seen.HooksOff = o.takeHooksOff()
+	return seen
 }
 
 // unreadInputs reads the fold and not the feed, because an input may be older than the launch.

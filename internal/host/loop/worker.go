@@ -139,15 +139,26 @@ func (w *worker) prepareRestart(restart policy.Decision) policy.Decision {
 		return w.endBySignal()
 	case moved != "":
 		return endWith(status, protocol.Moved, moved+", so the agent was not started again")
-	case err != nil && w.plan.HookedAgent.IsRestricted:
+	case err != nil && w.plan.HookedAgent.IsRestricted && w.settingTurnsHooksOff():
 		return w.plan.HookedAgent.WithoutHooks(err.Error())
 	case err != nil:
 		return endWith(status, protocol.GaveUp, "cannot restart the agent: "+err.Error())
 	}
 	w.observer.observe() // What the old process wrote last must not be taken for the new one's.
+	if cause := w.observer.takeHooksOff(); cause != "" {
+		if end := w.executor.execute(w.plan.HookedAgent.WithoutHooks(cause)); end.Op == policy.End {
+			return end
+		}
+	}
 	w.log.Record(restartEvents(run.State, restart)...)
 	w.log.Record(reset...)
 	return restart
+}
+
+// settingTurnsHooksOff reports whether the agent's settings would keep our hooks from running in the next process.
+func (w *worker) settingTurnsHooksOff() bool {
+	reader, ok := w.launcher.(agent.HookSettingsReader)
+	return ok && reader.CheckHookSettings(agent.Setup{Args: w.plan.Given, Env: w.next.Env, Dir: w.next.Dir}) != nil
 }
 
 // continueSession gives the next process its session, prompt and directory, and corrects restart to match.
@@ -217,7 +228,7 @@ func (w *worker) watch() trigger {
 	if agentEnding() || !w.isRecorded() {
 		return noEvent
 	}
-	w.decision = w.executor.execute(w.policy.Tick(w.observer.observe()))
+	w.decision = w.executor.execute(w.policy.Tick(w.observer.withHooksOff(w.observer.observe())))
 	if w.decision.Op == policy.Restart && !w.hasAgent() {
 		w.decision = policy.Decision{} // The agent exited meanwhile, perhaps because the person quit it.
 	}
@@ -239,9 +250,9 @@ func (w *worker) judgeExit() trigger {
 	case w.endRequested():
 		w.decision = endWith(status, protocol.Stopped, "")
 	case w.decision.Op == policy.Dismiss: // We ended an agent that had finished, so its status means nothing.
-		w.decision = w.executor.execute(w.policy.Exited(0, seen))
+		w.decision = w.executor.execute(w.policy.Exited(0, w.observer.withHooksOff(seen)))
 	case w.decision.Op == policy.Nothing:
-		w.decision = w.executor.execute(w.policy.Exited(status, seen))
+		w.decision = w.executor.execute(w.policy.Exited(status, w.observer.withHooksOff(seen)))
 	}
 	w.decision = w.phases.advance(w.policy.ResumeForInput(w.decision, seen))
 	if w.decision.Op != policy.Restart {
@@ -297,6 +308,11 @@ func (w *worker) wait() trigger {
 func (w *worker) finish() trigger {
 	if w.decision.Op == policy.Restart {
 		w.decision = w.endBySignal() // Only a signal to end leads here while a start is pending.
+	}
+	if cause := w.observer.takeHooksOff(); cause != "" {
+		hooked := w.plan.HookedAgent
+		hooked.IsRestricted = false // The run is ending anyway, so a warning is all that is left to give.
+		w.executor.execute(hooked.WithoutHooks(cause))
 	}
 	if !w.ending.judged {
 		w.decision = w.ending.judgeResult(w.decision)
