@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"sort"
 	"strings"
@@ -162,12 +163,23 @@ func StablePath(self, path string) string {
 			return candidate
 		}
 	}
+	// Homebrew, pnpm and Bun put the version in the path, and keep a link without it.
+	for _, link := range [][2]string{
+		{`/Cellar/reanchor/[^/]+/`, "/opt/reanchor/"},
+		{`(/node_modules)?/\.(pnpm|bun)/[^/]+/node_modules/`, "/node_modules/"},
+		{`/\.(pnpm|bun)/[^/]+/node_modules/`, "/.$1/node_modules/"},
+	} {
+		candidate := regexp.MustCompile(link[0]).ReplaceAllString(self, link[1])
+		if info, _ := os.Stat(candidate); candidate != self && os.SameFile(own, info) {
+			return candidate
+		}
+	}
 	return self
 }
 
 // IsTemporary reports whether a path is likely to be deleted soon.
 func IsTemporary(path string) bool {
-	return strings.HasPrefix(path, filepath.Clean(os.TempDir())+"/") || strings.Contains(path, "/go-build")
+	return strings.HasPrefix(path, filepath.Clean(os.TempDir())+"/") || strings.Contains(path, "/go-build") || strings.Contains(path, "/_npx/")
 }
 
 // gitExcludeEdit lists a project's file in info/exclude, which is never committed.

@@ -219,6 +219,24 @@ func TestCodexKeepsTrustingAHookThatMovesUp(t *testing.T) {
 	}
 }
 
+func TestStablePathLeavesOutTheVersion(t *testing.T) {
+	for versioned, stable := range map[string]string{
+		"Cellar/reanchor/1.0":                   "opt/reanchor",
+		"node_modules/.pnpm/p@1/node_modules/p": "node_modules/p",
+		"global/.pnpm/p@1/node_modules/p":       "global/.pnpm/node_modules/p",
+		"node_modules/.bun/p@1/node_modules/p":  "node_modules/.bun/node_modules/p",
+	} {
+		dir := fixture.Dir(t)
+		self, link := filepath.Join(dir, versioned, "bin/reanchor"), filepath.Join(dir, stable)
+		fixture.Write(t, self, "")
+		fixture.Must(t, os.MkdirAll(filepath.Dir(link), 0o700))
+		fixture.Must(t, os.Symlink(filepath.Join(dir, versioned), link))
+		if got := StablePath(self, ""); got != link+"/bin/reanchor" {
+			t.Errorf("%s: got %s, want it in %s", versioned, got, stable)
+		}
+	}
+}
+
 func TestStablePathPrefersALinkOnThePath(t *testing.T) {
 	dir := fixture.Dir(t)
 	self, link := filepath.Join(dir, "cellar", "1.0", "reanchor"), filepath.Join(dir, "reanchor")
