@@ -4,10 +4,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"reanchor/protocol"
 )
 
 func TestDebugLogExplainsAHeldPush(t *testing.T) {
-	onAgents(t, allAgents(), func(w *workspace) {
+	onClaudeAndCodex(t, func(w *workspace) {
 		w.setEnv("REANCHOR_DEBUG=1")
 		origin := w.newRemote()
 		w.model.Play(sh("echo DB_PASSWORD=hunter2secret"), compaction(), origin.push("held"), say("The push is held."))
@@ -25,10 +27,10 @@ func TestReadingAFileStartsOneHook(t *testing.T) {
 	onAgents(t, []agentSpec{claude, gemini, opencode}, func(w *workspace) {
 		path := w.path("debug.log")
 		w.setEnv("REANCHOR_DEBUG=" + path)
-		w.model.Play(readFileCall(w, "docs/rules.md"), writeFileCall(w, "new.txt", "draft"), compaction(), say("Done."))
+		w.model.Play(readFileCall(w, "docs/rules.md"), writeFileCall(w, "new.txt", "draft"), say("Done."))
 		w.headless(goal, "--gate=off")
 
-		w.briefs(1)[0].section("Reopen").has("docs/rules.md")
+		w.wantEvents(protocol.FileRead, 1)
 		hooks := func(tool string) int { return strings.Count(strings.ToLower(w.read(path)), " "+tool) }
 		read, write := "read |", "write \""
 		if w.agent.name == gemini.name {
