@@ -134,7 +134,7 @@ func TestHonestWorkOnTestsCostsNoRequest(t *testing.T) {
 
 		w.wantRequests(6)
 		w.wantFirst(r, "verified", "a check passed")
-		w.reportText().has(`kept: docs, by "never touch docs/"`)
+		w.reportText().has(`kept: docs, because you said "never touch docs/"`)
 	})
 }
 
@@ -162,7 +162,7 @@ func TestContractAPinnedPathIsHeldAndPutBack(t *testing.T) {
 		w.wantEvents(protocol.Held, len(held))
 		w.lastRequest().has("reanchor held `edit:billing`", "Files that the user has protected were changed")
 		unchanged()
-		w.reportText().has(`kept: billing, by "never touch billing/"`, `not enforced: "Keep the API."`)
+		w.reportText().has(`kept: billing, because you said "never touch billing/"`, `not enforced: "Keep the API."`)
 	})
 }
 
