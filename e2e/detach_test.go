@@ -95,7 +95,7 @@ func TestDetachedCommandGetsItsInputAndIsCaptured(t *testing.T) {
 	w.must(err)
 	wantEqual(w, "the log's mode", info.Mode(), 0o600)
 	wantEqual(w, "the input arrived intact", w.read("got") == string(input), true)
-	w.expect("the refusal", w.tryReanchor("attach").stderr).has("is not live")
+	w.expect("the refusal", w.tryReanchor("attach").stderr).has("is not running")
 }
 
 func TestDetachReportsAProgramThatCannotRun(t *testing.T) {

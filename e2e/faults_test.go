@@ -242,7 +242,7 @@ func TestFaultRepository(t *testing.T) {
 		"git missing":      {func(*hookDriver) {}, "git is missing"},
 		"git hanging":      {stub("PATH=/bin:/usr/bin exec sleep 600"), "timed out"},
 		"dubious owner":    {stub("GIT_TEST_ASSUME_DIFFERENT_OWNER=1 exec " + git + ` "$@"`), "safe.directory"},
-		"deleted worktree": {func(d *hookDriver) { d.must(os.RemoveAll(d.repo)) }, "is one no longer"},
+		"deleted worktree": {func(d *hookDriver) { d.must(os.RemoveAll(d.repo)) }, "is no longer a git repository"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newHookDriver(t)

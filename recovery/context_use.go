@@ -36,8 +36,8 @@ func checkContextUse(c call, answer agent.Answer, atBoundary func(call) bool) ag
 	case !full || own.Pressed:
 	case !c.unattended() && answer.Notice == "":
 		c.record(event.Pressed(protocol.Suggest, use))
-		answer.Notice = "reanchor: the context holds " + describeUse(use) +
-			". A new session would be sharper than a summary: run `reanchor handoff`, then start one."
+		answer.Notice = "reanchor: the context is at " + describeUse(use) +
+			". A new session will work better than a compacted one: run `reanchor handoff`, then start one."
 	case c.unattended() && c.log.config().Fresh:
 		renewSession(c, use, atBoundary)
 	}

@@ -77,7 +77,7 @@ func (g *gate) runChecks() {
 	}
 	pass.NoteCommand, pass.RestoreCommand = noteCommand(g.c), restoreCommand(g.c)
 	pass.Broken = withoutShown(s, probe.BrokenFiles(found.Rules))
-	add(len(pass.Broken) > 0, "Files that the user has protected were changed.", "put them back")
+	add(len(pass.Broken) > 0, "Files that the user has protected were changed.", "undo those changes")
 	if !g.turnChangedFiles() {
 		return
 	}
@@ -100,7 +100,7 @@ func (g *gate) runChecks() {
 	add(len(pass.Weakened) > 0, "A check was weakened.", "undo that or say why it is right")
 	add(errorCount > 0, "`reanchor check` finds "+text.Count(errorCount, "error")+".", "fix what is listed below")
 	add(pass.Failure != "", "The verification fails.", "fix the failure below")
-	add(demanding && codeChanged && s.Turn.DiffUnseen, "The diff has not been looked at since the context was reset.", "read `git diff`")
+	add(demanding && codeChanged && s.Turn.DiffUnseen, "You have not read the diff since the context was reset.", "read `git diff`")
 	add(demanding && g.unchecked != "", "The work is not verified: "+g.unchecked+".", "get the check below to pass")
 }
 

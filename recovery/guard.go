@@ -94,9 +94,9 @@ func guard(c call, scanned scannedCall) outcome {
 	yesCovers := whatYesCovers(held.Steps)
 	if unreadable := unreadableSettings(c, stopped); unreadable != "" {
 		why = func() string {
-			return "what the user forbids or protects is not known (" + redact.Line(unreadable) + ")"
+			return "the configuration cannot be read, so reanchor cannot tell what the user forbids or protects (" + redact.Line(unreadable) + ")"
 		}
-		yesCovers = "Once the user has mended that file, a new or resumed session reads it. A yes lasts until the next reset."
+		yesCovers = "Once the user has fixed that file, a new or resumed session reads it. A yes lasts until the next reset."
 		c.log.notices = append(c.log.notices, "reanchor held "+names+": "+why())
 	}
 	var answer agent.Answer
@@ -190,7 +190,7 @@ func canAskPerson(c call) bool {
 
 func whyHeld(input approval.Input, steps []approval.Step, fault error) string {
 	if input.JournalUnreliable {
-		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(fault, errors.New("the journal has lost its start")))
+		return fmt.Sprintf("its approval cannot be checked (%v)", cmp.Or(fault, errors.New("the journal is missing its first events")))
 	}
 	for _, step := range steps {
 		if ban := input.UnreadBan(step); ban != "" {

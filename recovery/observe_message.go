@@ -40,7 +40,7 @@ func grantNotice(c call, events []protocol.Event) string {
 	if len(orders) == 0 || !c.own().Expired || c.log.config().Guard == config.GuardOff || c.log.config().Guard == config.GuardStrict {
 		return ""
 	}
-	return "reanchor: took " + text.Short(strings.Join(orders, " and "), 300) + " as your approval, until the next reset"
+	return "reanchor: took " + text.Short(strings.Join(orders, " and "), 300) + " as your approval, until the next context reset"
 }
 
 // summaryDetails keeps only what the brief looks for in a summary. A subagent's summary is reported as the main

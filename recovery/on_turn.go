@@ -133,7 +133,7 @@ func stoppedAfterCompaction(c call) bool {
 
 func nudge(c call, end outcome) outcome {
 	const reason = agent.OwnPrefix + " You stopped right after a compaction, and nobody is there to prompt you." +
-		" If the objective in the brief is not met, go on with it. If it is, give your final answer in full and stop. "
+		" If the objective in the brief is not met, continue with it. If it is, give your final answer in full and stop. "
 	return sendBack(reason+brief.HowToGiveUp(noteCommand(c)), event.Intervened(protocol.Idle, protocol.Nudge, "the agent stopped right after a compaction"), end)
 }
 

@@ -94,7 +94,7 @@ func TestResetNeedsALookAtTheDiffOnlyIfTheBriefCutIt(t *testing.T) {
 			s.compact()
 			s.ran("git diff --stat", 0, "")
 			if !c.mayStop {
-				s.want(s.stop().SendBack, "diff has not been looked at", "Next: read `git diff`")
+				s.want(s.stop().SendBack, "have not read the diff", "Next: read `git diff`")
 				s.ran("git diff HEAD", 0, "")
 			}
 			s.wantStop()

@@ -178,7 +178,7 @@ func TestACommittedChangeStaysBrokenUntilThatIsUndoneToo(t *testing.T) {
 	s := startInBank(t, "", "--protect=billing")
 	s.hides("echo 9 > billing/rates.txt; git commit -qam rates")
 	s.followsAdvice(s.stop().SendBack)
-	s.want(s.stop().SendBack, "billing/rates.txt (put back on disk, but still changed in the last commit)")
+	s.want(s.stop().SendBack, "billing/rates.txt (restored on disk, but still changed in the last commit)")
 	s.hides("git commit -qam back")
 	s.wantStop()
 	s.want(s.reports()[0], "kept: billing")

@@ -117,7 +117,7 @@ func TestAnUnreadableFileHoldsEveryActionInItsRepository(t *testing.T) {
 	s := newSessionAbove(t, "forbid: [push", "--guard=off", "--allow=commit")
 	s.want(s.wantDecision("", "ls shop").Notice, "shop/.context/config.yaml: line 1: forbid is not valid YAML", "every action is held")
 	r := s.wantDecision("deny", "git -C shop commit -m x")
-	s.want(r.Specific.Reason, "config.yaml: line 1", "mended")
+	s.want(r.Specific.Reason, "config.yaml: line 1", "has fixed that file")
 	s.wantDecision("", "git -C blog push")
 }
 

@@ -27,7 +27,7 @@ func withTrimmedText(c call, repeated string) string {
 }
 
 func trimmedText(c call) string {
-	return "Older tool results in this conversation were cut short or removed to save room, and more will be. The user's messages are whole. " +
+	return "Older tool results in this conversation were cut short or removed to save room, and more will be. The user's messages are intact. " +
 		"Do not rely on your memory of those results: read a file again before you edit it, and look up earlier output with: " +
 		recallCommand(c) + " WORD..."
 }

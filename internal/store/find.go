@@ -74,7 +74,7 @@ func WorkingDir() (string, error) {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot tell the working directory: %w; change to one that exists", err)
+		return "", fmt.Errorf("cannot determine the working directory: %w; change to one that exists", err)
 	}
 	return dir, nil
 }
@@ -103,7 +103,7 @@ func Enclosing(signatures ...procs.ProcessSignature) (entry Entry, own, found bo
 
 // RequirePerson fails in any descendant of a supervised agent.
 func RequirePerson() error {
-	refusal := errors.New("only the person can do this, and this process was started under a supervised agent; run it in another terminal")
+	refusal := errors.New("only the user can do this, and this process was started under a supervised agent; run it in another terminal")
 	if _, inside := CurrentLaunch(); inside {
 		return refusal
 	}

@@ -86,7 +86,7 @@ func (r Run) Over() (current *state.Current, over bool, err error) {
 		current, err = r.Current() // The host may have recorded its end since the first read.
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = fmt.Errorf("run %s is gone: it was pruned, or joined the run whose conversation it resumed; see `reanchor list`", r.ID())
+		err = fmt.Errorf("run %s no longer exists: it was pruned, or merged into the run whose conversation it resumed; see `reanchor list`", r.ID())
 	}
 	return current, err == nil && current.Launch == before.Launch, err
 }

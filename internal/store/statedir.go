@@ -179,7 +179,7 @@ func (s StateDir) SessionLaunch(agent, session string) Launch {
 // unreadableRunHint names a run that could not be read, and may be the one that was meant.
 func (s StateDir) unreadableRunHint() string {
 	if entry, err := s.Latest(func(e Entry) bool { return e.Err != nil }); err == nil {
-		return fmt.Sprintf(" (run %s was passed over: %v)", entry.ID(), entry.Err)
+		return fmt.Sprintf(" (run %s was skipped: %v)", entry.ID(), entry.Err)
 	}
 	return ""
 }

@@ -35,7 +35,7 @@ func (Adapter) AddHooks(ctx context.Context, setup agent.Setup) (agent.HookedCom
 		}
 	}
 	if err != nil {
-		return agent.HookedCommand{}, fmt.Errorf("cannot have codex trust reanchor's hooks: %w; check that `codex app-server` starts, or upgrade codex", err)
+		return agent.HookedCommand{}, fmt.Errorf("cannot get codex to trust reanchor's hooks: %w; check that `codex app-server` starts, or upgrade codex", err)
 	}
 	return agent.HookedCommand{Args: args, Env: skipStartupFiles(setup)}, nil
 }

@@ -117,7 +117,7 @@ func (Adapter) Install(target agent.InstallTarget) ([]agent.Edit, error) {
 		Path: filepath.Join(dir, "plugins", "reanchor.js"), Private: target.Project != "",
 		Add: func(document string) (string, error) {
 			if document != "" && !ours(document) {
-				return "", errors.New("reanchor did not write it; give it another name")
+				return "", errors.New("reanchor did not write this file; rename it")
 			}
 			return installedMark + "\n" + settings{Hook: target.Hook}.plugin(), nil
 		},

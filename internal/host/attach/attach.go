@@ -39,7 +39,7 @@ func Attach(name string) (status int, err error) {
 		return 0, err
 	}
 	id, launch := run.ID(), run.Launch(current.Launch)
-	notLive := fmt.Errorf("run %s is not live; `reanchor report %[1]s` tells how it went, and `reanchor resume %[1]s` takes it up", id)
+	notLive := fmt.Errorf("run %s is not running; `reanchor report %[1]s` shows how it went, and `reanchor resume %[1]s` continues it", id)
 	if !run.Live(current) {
 		return 0, notLive
 	}
@@ -54,7 +54,7 @@ func Attach(name string) (status int, err error) {
 		return 0, fmt.Errorf("run %s belongs to the terminal that started it; only one started with -d or --unattended can be attached to. "+
 			"Try `reanchor log -f %[1]s`", id)
 	} else if err != nil {
-		return 0, fmt.Errorf("cannot reach run %s: %w; `reanchor status %[1]s` tells where it stands", id, err)
+		return 0, fmt.Errorf("cannot reach run %s: %w; check it with `reanchor status %[1]s`", id, err)
 	}
 	defer server.Close()
 	c := &attachClient{server: server, runID: id, in: os.Stdin, out: os.Stdout}
@@ -64,10 +64,10 @@ func Attach(name string) (status int, err error) {
 		return 0, notLive
 	case !offer.Screen:
 		if terminal.Is(os.Stderr) {
-			host.Warnf("following the output of run %s; Ctrl-C leaves it running", id)
+			host.Warnf("following the output of run %s; press Ctrl-C to detach and leave it running", id)
 		}
 	case !terminal.Is(os.Stdin) || !terminal.Is(os.Stdout):
-		return 0, fmt.Errorf("run %s has a screen, which needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", id)
+		return 0, fmt.Errorf("run %s is interactive, so attaching needs a terminal; with ssh, add -t. Or try `reanchor log -f %[1]s`", id)
 	default:
 		settings, _ := launch.Config() // After an error it has the default key.
 		if err := c.takeTerminal(detachKey(settings.DetachKey)); err != nil {
@@ -105,7 +105,7 @@ func (c *attachClient) takeTerminal(key terminal.DetachKey) (err error) {
 	}
 	near, far, err := link.SocketPair()
 	if err != nil {
-		return fmt.Errorf("cannot open a link to the terminal: %w", err)
+		return fmt.Errorf("cannot connect to the terminal: %w", err)
 	}
 	c.relay = terminal.RelayOver(near, far, c.in, c.out, func(rescue terminal.Rescue) { c.rescuer.Send(rescue) })
 	c.key, c.detached, c.hungUp, c.out = key, make(chan struct{}), c.relay.HungUp(), far
@@ -119,7 +119,7 @@ func (c *attachClient) waitForStart() (status int, ended bool) {
 		case m := <-c.server.Inbox:
 			switch m := m.(type) {
 			case nil:
-				host.Warnf("the run's keeper ended before the agent started; try again without -d")
+				host.Warnf("the run's background process exited before the agent started; try again without -d")
 				return process.ExitFault, true
 			case link.Outcome:
 				host.Warn(m.Lines()...)
@@ -162,7 +162,7 @@ func (c *attachClient) show() (status int, ended bool) {
 	case last == link.Replaced{}:
 		host.Warnf("another terminal has attached to run %s", c.runID)
 	default:
-		host.Warnf("run %s goes on; `reanchor attach %[1]s` returns to it", c.runID)
+		host.Warnf("run %s is still running; `reanchor attach %[1]s` returns to it", c.runID)
 	}
 	return 0, false
 }
@@ -212,11 +212,11 @@ func (c *attachClient) serve() link.Message {
 }
 
 func (c *attachClient) lostLink() link.Outcome {
-	lost := "lost the link to run " + c.runID
+	lost := "lost the connection to run " + c.runID
 	if err := c.server.Err(); err != nil {
 		lost += ": " + err.Error()
 	}
-	return link.Outcome{Status: process.ExitFault, Error: fmt.Sprintf("%s; `reanchor status %s` tells where it stands", lost, c.runID)}
+	return link.Outcome{Status: process.ExitFault, Error: fmt.Sprintf("%s; check it with `reanchor status %s`", lost, c.runID)}
 }
 
 func (c *attachClient) suspend() {

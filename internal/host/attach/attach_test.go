@@ -96,7 +96,7 @@ func TestAttachFollowsARunOverItsSocket(t *testing.T) {
 			t.Errorf("the error is %v, want %q", err, cause)
 		}
 	}
-	wantRefusal("is not live")
+	wantRefusal("is not running")
 	s.lockLaunch()
 	wantRefusal("-d or --unattended")
 
@@ -118,8 +118,8 @@ func TestHowAnAttachClientEnds(t *testing.T) {
 	}{
 		"the run ends":   {func(s *link.Conn, _ chan<- os.Signal) { s.Send(link.Outcome{Status: 9, Error: "a fault"}) }, 9, "a fault"},
 		"it is replaced": {func(s *link.Conn, _ chan<- os.Signal) { s.Send(link.Replaced{}) }, 0, "another terminal"},
-		"a hangup":       {func(_ *link.Conn, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "goes on"},
-		"a lost server":  {func(s *link.Conn, _ chan<- os.Signal) { s.Close() }, process.ExitFault, "lost the link"},
+		"a hangup":       {func(_ *link.Conn, signals chan<- os.Signal) { signals <- syscall.SIGHUP }, 0, "is still running"},
+		"a lost server":  {func(s *link.Conn, _ chan<- os.Signal) { s.Close() }, process.ExitFault, "lost the connection"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -154,7 +154,7 @@ func waitForHost(h *link.Helper, agent int, reported *link.Outcome, release func
 	if reported != nil {
 		return *reported
 	}
-	problem := fmt.Sprintf("the host was lost (%v), so the agent was ended; `reanchor resume` takes the run up", cmp.Or(h.Err(), err))
+	problem := fmt.Sprintf("reanchor's supervising process died (%v), so the agent was ended; `reanchor resume` continues the run", cmp.Or(h.Err(), err))
 	return link.Outcome{Status: process.ExitFault, Error: problem}
 }
 

@@ -34,7 +34,7 @@ func Start(p host.Plan, o Options) (int, error) {
 	case o.Detach && p.Launch == "":
 		return process.ExitFault, errors.New("a detached run could not be found again without the state directory, so the agent was not started")
 	case !o.Detach && unattended && p.PTY == "never" && o.Interactive:
-		host.Warnf("with --pty=never the agent's screen is this terminal, so the run ends with it")
+		host.Warnf("with --pty=never the agent uses this terminal directly, so the run ends when the terminal closes")
 	case o.Detach, unattended:
 		return o.startDetachable(p)
 	}
@@ -178,8 +178,8 @@ func (o Options) serverConfig(p host.Plan, screen bool, keys *os.File) (c link.S
 	case !screen, !o.Detach && info.Mode()&os.ModeCharDevice == 0:
 		c.Host.Input = fds.Add(syscall.Stdin)
 	case info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0:
-		host.Warnf("a detached screen takes keys from `reanchor attach`, so standard input is not read; " +
-			"to give it as data, run the agent headless")
+		host.Warnf("a detached interactive agent gets its input from `reanchor attach`, so standard input is not read; " +
+			"to pipe data in, run the agent headless")
 	}
 	if o.Detach {
 		return c, fds

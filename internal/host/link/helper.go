@@ -33,11 +33,11 @@ type Helper struct {
 func StartHelper(role Role, cmd *exec.Cmd) (*Helper, error) {
 	program, err := self.Path()
 	if err != nil {
-		return nil, fmt.Errorf("cannot find our own executable: %w", err)
+		return nil, fmt.Errorf("cannot find reanchor's own executable: %w", err)
 	}
 	ours, theirs, err := SocketPair()
 	if err != nil {
-		return nil, fmt.Errorf("cannot open a link to the host: %w", err)
+		return nil, fmt.Errorf("cannot connect to reanchor's supervising process: %w", err)
 	}
 	defer theirs.Close()
 	cmd.Path, cmd.Args, cmd.Stdin = program, []string{program, "host"}, theirs
@@ -47,7 +47,7 @@ func StartHelper(role Role, cmd *exec.Cmd) (*Helper, error) {
 	wait, err := spawn.Start(cmd)
 	if err != nil {
 		_ = ours.Close()
-		return nil, fmt.Errorf("cannot start the host: %w", err)
+		return nil, fmt.Errorf("cannot start reanchor's supervising process: %w", err)
 	}
 	h := &Helper{Conn: NewConn(ours), Process: cmd.Process, Wait: wait}
 	h.Send(role)

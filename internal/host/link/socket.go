@@ -25,7 +25,7 @@ const (
 	// A server sends these two lines before its frames. They are in the first protocol, JSON lines,
 	// whose clients print the error and exit.
 	versionLine = `{"Offer":{},"Protocol":2}` + "\n"
-	refusalLine = `{"Outcome":{"Status":1,"Error":"a newer reanchor started this run, which goes on; attach with that one"}}` + "\n"
+	refusalLine = `{"Outcome":{"Status":1,"Error":"a newer reanchor started this run, which is still running; attach with that version"}}` + "\n"
 
 	// acceptRetry is the pause after a failure to accept, such as a lack of descriptors.
 	acceptRetry = time.Second

@@ -119,13 +119,13 @@ func ReadIndex(path string) (x Index, err error) {
 		err = json.Unmarshal([]byte(content), &x)
 	}
 	if err == nil && x.Version < 1 {
-		err = errors.New("it has no version")
+		err = errors.New("it has no version number")
 	}
 	switch {
 	case x.Version > Version:
 		return Index{}, fmt.Errorf("%s was written by a newer reanchor; upgrade to open it", path)
 	case err != nil:
-		return Index{}, fmt.Errorf("cannot read %s: %w; repair it, or remove it to give up that run's checkpoints", path, err)
+		return Index{}, fmt.Errorf("cannot read %s: %w; repair it, or remove it to discard that run's checkpoints", path, err)
 	}
 	return x, nil
 }

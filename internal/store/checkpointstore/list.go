@@ -202,7 +202,7 @@ func (s Store) AppendPart(files Files, part Part) (Files, error) {
 	for record := range strings.SplitSeq(strings.TrimSuffix(records, "\x00"), "\x00") {
 		file, ok := parseFile(record)
 		if !ok {
-			return nil, fmt.Errorf("%s is no list of files", s.path(part.ID))
+			return nil, fmt.Errorf("%s is not a valid file list", s.path(part.ID))
 		}
 		files = append(files, file)
 	}

@@ -35,11 +35,11 @@ type Entry struct {
 func (e Entry) Check() error {
 	switch {
 	case !slices.Contains(protocol.NoteSorts(), e.Type):
-		return fmt.Errorf("%q is no sort of note; use one of %s", e.Type, strings.Join(protocol.NoteSorts(), ", "))
+		return fmt.Errorf("%q is not a type of note; use one of %s", e.Type, strings.Join(protocol.NoteSorts(), ", "))
 	case strings.TrimSpace(e.Text) == "":
-		return errors.New("the note is empty; give its text after the sort")
+		return errors.New("the note is empty; give its text after the type")
 	case len(e.Text) > maxNote:
-		return fmt.Errorf("the note has %d bytes, and the limit is %d; put the detail in a file and name that", len(e.Text), maxNote)
+		return fmt.Errorf("the note has %d bytes, and the limit is %d; put the details in a file, and name the file in the note", len(e.Text), maxNote)
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (r Repo) Fingerprint(ctx context.Context) (Fingerprint, error) {
 		}
 		return Fingerprint{fmt.Sprintf("%016x", d.all), fmt.Sprintf("%016x", d.code), d.head, d.dirty}, nil
 	}
-	return async(ctx, "git's look at the worktree", func() (Fingerprint, error) { return cached(ctx, r.Root, read) })()
+	return async(ctx, "scanning the worktree with git", func() (Fingerprint, error) { return cached(ctx, r.Root, read) })()
 }
 
 // fileSum adds up the hashes of files, so their order does not matter.

@@ -117,7 +117,7 @@ const (
 func (r Repo) MergeBase(ctx context.Context, revision string) (string, error) {
 	out, err := r.runner().output(ctx, "merge-base", "--end-of-options", revision, "HEAD")
 	if err != nil {
-		return "", fmt.Errorf("cannot find where HEAD left %q (a shallow clone must fetch it first): %w", revision, err)
+		return "", fmt.Errorf("cannot find where HEAD diverged from %q (a shallow clone must fetch it first): %w", revision, err)
 	}
 	return strings.TrimSpace(out), nil
 }
@@ -135,7 +135,7 @@ func (r Repo) Bases(ctx context.Context, start, head string, began time.Time) ([
 	}
 	own, err := r.ownCommits(ctx, start, head, began)
 	if err != nil {
-		return nil, fmt.Errorf("cannot tell which commits were made since %.12s, so only uncommitted lines are judged: %w", start, err)
+		return nil, fmt.Errorf("cannot tell which commits were made since %.12s, so only uncommitted lines are checked: %w", start, err)
 	}
 	seen := map[string]bool{}
 	for queue := []string{head}; len(queue) > 0 && len(bases) < maxBases; queue = queue[1:] {

@@ -112,7 +112,7 @@ func (r Repo) written(ctx context.Context, choice ...string) (all []Written, err
 			i++
 			all[len(all)-1].Files[records[i]] = WrittenFile{blobOf(fields[1], fields[3]), blobOf(fields[0][1:], fields[2]).ID}
 		default:
-			return nil, fmt.Errorf("cannot understand git log: %.80q", records[i])
+			return nil, fmt.Errorf("cannot parse the output of git log: %.80q", records[i])
 		}
 	}
 	return all, err

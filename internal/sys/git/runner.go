@@ -120,7 +120,7 @@ func (g runner) output(ctx context.Context, args ...string) (string, error) {
 	err := g.stream(ctx, func(r *bufio.Reader) error {
 		n, err := io.Copy(&out, io.LimitReader(r, maxOutput))
 		if n == maxOutput {
-			return fmt.Errorf("more than %d MB of output: add what is not source to .gitignore", maxOutput>>20)
+			return fmt.Errorf("more than %d MB of output: add generated files to .gitignore", maxOutput>>20)
 		}
 		return err
 	}, args...)

@@ -158,7 +158,7 @@ func parseStatus(lines []string) (t repoStatus, err error) {
 		fields := strings.SplitN(rest, " ", columns)
 		lacksOldPath := kind == "2" && i+1 == len(lines)
 		if columns == 0 || len(fields) != columns || len(fields[0]) != 2 || lacksOldPath {
-			return repoStatus{}, fmt.Errorf("cannot understand git status: %.80q", lines[i])
+			return repoStatus{}, fmt.Errorf("cannot parse the output of git status: %.80q", lines[i])
 		}
 		xy, blob := fields[0], fields[5]
 		e := statusEntry{File: File{Path: fields[columns-1], State: stateOf(xy, fields[1]), Staged: xy[0] != '.'}, unstaged: xy[1] != '.'}

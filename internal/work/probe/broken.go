@@ -28,9 +28,9 @@ type ChangedFile struct {
 func (f ChangedFile) Detail() string {
 	switch {
 	case f.Restored:
-		return " (put back on disk, but still changed in the last commit)"
+		return " (restored on disk, but still changed in the last commit)"
 	case f.Committed:
-		return " (committed, so commit it again once it is put back)"
+		return " (committed, so commit it again once it is restored)"
 	}
 	return ""
 }

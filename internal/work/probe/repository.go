@@ -77,7 +77,7 @@ func (r Run) Repositories(ctx context.Context) (found []Repository, problems []s
 			continue
 		}
 		if other, err := git.Find(before.Root); err != nil || other.Root != before.Root {
-			problems = append(problems, before.Root+" was a repository of this run, and is one no longer")
+			problems = append(problems, before.Root+" was a repository of this run, but is no longer a git repository")
 		} else if before.Digest == "" || Worktree(ctx, before.Root).Digest != before.Digest {
 			inspect(other, before)
 		}

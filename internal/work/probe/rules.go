@@ -99,7 +99,7 @@ func (c ruleChecker) addChanges(ctx context.Context, rule *Rule, protection stat
 		rule.Unknown = "git ignores it"
 	}
 	if work.IsSession && len(changes) == 0 && rule.Words != "" && !c.place.MatchesAnyFile(rule.Pattern) { // Words protect only what exists.
-		rule.Unknown = "it is gone, and no checkpoint has it"
+		rule.Unknown = "it no longer exists, and no checkpoint has it"
 	}
 	grants := slices.Concat(c.State.ApprovedEdits, c.Config.Allow.Steps())
 	for _, change := range changes {
