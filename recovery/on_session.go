@@ -2,6 +2,7 @@ package recovery
 
 import (
 	"reanchor/internal/agent"
+	"reanchor/internal/sys/git"
 	"reanchor/internal/work/checkpoint"
 	"reanchor/protocol"
 )
@@ -9,6 +10,9 @@ import (
 // onSessionStart records the session and any reset, and greets a new session. After a reset, the
 // responder sends the brief instead.
 func onSessionStart(c call) outcome {
+	if c.resetReason() != "" {
+		go git.ReadSettings(c.ctx, c.Dir) // The brief needs them before its first look at the worktree, and recording the reset waits for the disk.
+	}
 	// These are recorded first, because the transcript's events are added to the session.
 	c.record(observer{call: c, fromPast: true}.events()...)
 	syncTranscript(c)
