@@ -69,7 +69,7 @@ type Message struct {
 	Number   int           `json:"number,omitempty"` // 0 if it is from before the run
 	IsPin    bool          `json:"pin,omitempty"`    // it is also among the run's pins
 	IsSent   bool          `json:"sent,omitempty"`   // from another terminal
-	// ReadNumber is the Count at which the agent received such a message.
+	// ReadNumber is the Count at which the agent received such a message, or a launch's prompt that one overtook.
 	ReadNumber int `json:"read_number,omitempty"`
 	// AgentMessage is what the message replies to, if it may make no sense alone.
 	AgentMessage string `json:"agent_message,omitempty"`

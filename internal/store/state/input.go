@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"reanchor/protocol"
@@ -55,8 +56,37 @@ func (c *Current) applyToUnread(e protocol.Event) {
 	}
 }
 
+// LaunchPrompt keeps the place of a prompt that was given at the launch. The agent reports it only once it has started,
+// and the person may have sent an input by then.
+type LaunchPrompt struct {
+	IsPending bool `json:",omitempty"` // the launch has reported no prompt yet
+	Number    int  `json:",omitempty"` // reserved by the first input that was sent meanwhile
+}
+
+// placeLaunchPrompt must run after the objective has seen e.
+func (s *State) placeLaunchPrompt(e protocol.Event) {
+	if e.Subagent != "" {
+		return
+	}
+	reserved, messages := s.LaunchPrompt.Number, s.Objective.Messages
+	s.LaunchPrompt = LaunchPrompt{}
+	if reserved == 0 || len(messages) == 0 || !s.Objective.FromPerson(e) {
+		return
+	}
+	words, last := strings.TrimSpace(e.Text), &messages[len(messages)-1]
+	isArgument := slices.ContainsFunc(s.Latest.Command, func(arg string) bool { return sameWords(arg, words) || strings.HasSuffix(arg, "="+words) })
+	keepsOrder := len(messages) == 1 || messages[len(messages)-2].Number < reserved
+	if last.Text == e.Text && keepsOrder && (s.Headless || isArgument) {
+		last.Number, last.ReadNumber = reserved, last.Number
+	}
+}
+
 // applySent must run after Current has seen e. The message is numbered now, so that what the person types later outranks it.
 func (s *State) applySent(e protocol.Event) {
+	if s.LaunchPrompt.IsPending && s.LaunchPrompt.Number == 0 {
+		s.Objective.Count++
+		s.LaunchPrompt.Number = s.Objective.Count
+	}
 	s.Objective.Count++
 	s.Unread[len(s.Unread)-1].Number = s.Objective.Count
 	if e.Reason == protocol.Pinned {

@@ -39,7 +39,8 @@ type State struct {
 	// ApprovedEdits has every approval of a change to a protected path.
 	ApprovedEdits []protocol.Step `json:",omitempty"`
 	// ShownFindings has the digests of the findings that the gate does not raise again.
-	ShownFindings []string `json:",omitempty"`
+	ShownFindings []string     `json:",omitempty"`
+	LaunchPrompt  LaunchPrompt `json:",omitzero"`
 	Turn          Turn
 	Work          Work
 	Dialog        Dialog `json:",omitzero"`
@@ -125,6 +126,8 @@ func (s *State) Apply(e protocol.Event) {
 		s.CarriedPlan = e.Text
 	case protocol.SessionStarted:
 		s.CarriedPlan = ""
+	case protocol.Prompted:
+		s.placeLaunchPrompt(e)
 	case protocol.Sent:
 		s.applySent(e)
 	case protocol.AgentExited:
@@ -154,7 +157,7 @@ func (s *State) Apply(e protocol.Event) {
 
 func (s *State) applyLaunch(launch protocol.Launch) {
 	s.Latest, s.LaunchIDs = launch, keepLast(append(s.LaunchIDs, launch.ID), maxLaunches)
-	s.Subagents, s.Warnings = nil, nil
+	s.Subagents, s.Warnings, s.LaunchPrompt = nil, nil, LaunchPrompt{IsPending: true}
 	if s.CommandOf == nil {
 		s.CommandOf = map[string][]string{}
 	}

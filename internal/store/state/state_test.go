@@ -141,3 +141,34 @@ func TestOnlyTheLiveTurnEndsWithoutAStopHook(t *testing.T) {
 		}
 	}
 }
+
+func TestAMessageSentDuringTheStartFollowsTheLaunchPrompt(t *testing.T) {
+	sent, received := event.SentMessage("1", "sent", ""), event.Received("1")
+	headless := event.Launched(&protocol.Launch{ID: "l", Headless: true})
+	onScreen := event.Launched(&protocol.Launch{ID: "l", Command: []string{"claude", "given"}})
+	for name, c := range map[string]struct {
+		events []Event
+		want   []string
+	}{
+		"headless":          {[]Event{headless, sent, prompt("piped"), received}, []string{"piped", "sent"}},
+		"as an argument":    {[]Event{onScreen, sent, prompt("given"), received}, []string{"given", "sent"}},
+		"resumed":           {[]Event{prompt("old"), onScreen, sent, event.Reset(protocol.Resume), prompt("given"), received}, []string{"old", "given", "sent"}},
+		"typed later":       {[]Event{onScreen, sent, prompt("typed"), received}, []string{"sent", "typed"}},
+		"typed again":       {[]Event{onScreen, prompt("given"), sent, prompt("given"), received}, []string{"given", "sent", "given"}},
+		"before the launch": {[]Event{sent, onScreen, prompt("given"), received}, []string{"sent", "given"}},
+	} {
+		s := fold(c.events...)
+		for _, messages := range [][]Message{s.Objective.Messages, s.Said()} {
+			var got []string
+			for _, message := range messages {
+				got = append(got, message.Text)
+			}
+			if diff := cmp.Diff(c.want, got); diff != "" {
+				t.Errorf("%s: %s", name, diff)
+			}
+		}
+	}
+	if s := fold(headless, sent, event.Reset(protocol.Resume), prompt("push it")); !s.Objective.InFreshTurn() {
+		t.Error("the prompt counts as older than the reset")
+	}
+}
