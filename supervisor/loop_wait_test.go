@@ -210,3 +210,16 @@ func TestARepeatedFailureIsNudgedThenStartedAfreshThenEnded(t *testing.T) {
 		fixture.WantText(t, l.journal(), "stuck in a loop", `"kind":"restarting","reason":"fresh"`)
 	})
 }
+
+func TestAHoldJustBeforeTheExitIsNotified(t *testing.T) {
+	inLoop(t, func(l *loopTest) {
+		l.scripts = []script{func(a *fakeProcess) {
+			a.begin()
+			a.record(event.Held("1", "git push", "", []protocol.Step{{Action: protocol.Push, Target: "origin main"}}))
+			a.record(event.TurnEnded("Done.", 0))
+		}}
+		l.headless(notifyFlag).want(0)
+		fixture.WantText(t, l.notified(), `"event":"waiting_for_approval"`, "`git push` is held",
+			`the run has finished\nHeld, and not carried out: push:origin main\nreanchor approve 'push:origin main'`)
+	})
+}

@@ -66,7 +66,7 @@ func (e *ending) finish(end policy.Decision) {
 	}
 	endedByPerson := end.Reason == protocol.Stopped || end.Reason == protocol.Quit || end.Reason == protocol.HandedOver
 	if !endedByPerson {
-		e.notify(finalNotice(s, end))
+		e.notify(finalNotice(s, e.policy.Config, end))
 	}
 	e.background.Wait()
 }

@@ -7,12 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"reanchor/internal/brief"
+	"reanchor/internal/config"
 	"reanchor/internal/host"
 	"reanchor/internal/host/notify"
 	"reanchor/internal/host/policy"
 	"reanchor/internal/report"
 	"reanchor/internal/store/event"
 	"reanchor/internal/store/state"
+	"reanchor/internal/text"
 	"reanchor/internal/text/redact"
 	"reanchor/protocol"
 )
@@ -62,7 +65,7 @@ func commandsFor(notice notify.Event) (commands []string) {
 }
 
 // finalNotice describes the end of a launch. s is empty if the run cannot be read.
-func finalNotice(s *state.State, end policy.Decision) notify.Event {
+func finalNotice(s *state.State, settings config.Config, end policy.Decision) notify.Event {
 	notice := notify.Event{Kind: notify.Finished, Text: "the run has finished"}
 	question, putAside := s.Objective.Question, s.Phases.PutAsideQuestions()
 	needsAnswer := question != "" && !s.Objective.IsOffer && !s.Objective.WentOn
@@ -82,6 +85,12 @@ func finalNotice(s *state.State, end policy.Decision) notify.Event {
 	}
 	if open := cmp.Or(putAside, question); open != "" && notice.Question == "" {
 		notice.Text, notice.Question = notice.Text+"; "+policy.QuestionNotice(open).Text, open
+	}
+	if waiting := brief.ApprovalsOf(s, settings).Waiting; len(waiting) > 0 {
+		for _, hold := range waiting {
+			notice.Held = append(notice.Held, hold.Step)
+		}
+		notice.Text += "\nHeld, and not carried out: " + strings.Join(text.Map(waiting, state.HeldStep.String), "; ")
 	}
 	if len(s.Unread) > 0 {
 		notice.Text += "\nA message or approval of yours did not reach the agent. It will be delivered when the run is resumed."

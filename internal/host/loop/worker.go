@@ -244,6 +244,7 @@ func (w *worker) judgeExit() trigger {
 	goesOn := w.settleBackground()
 	w.observer.recordExit(status)
 	seen := w.observer.observe()
+	w.executor.execute(w.policy.ReportHeld(seen)) // No Tick follows a hold in the process's last seconds.
 	switch {
 	case goesOn:
 		w.decision, w.policy.Reap = w.handOver(status), false // Its processes are in use.

@@ -190,7 +190,7 @@ func (s *State) Tick(obs Observation) Decision {
 		s.stall.since, s.stall.activeAt = obs.Awake, obs.Awake
 	}
 	rules := []func(Observation) Decision{
-		s.checkHooks, s.renewSession, s.reportHeld, s.reportGoalQuestion, s.warnOfTimeout,
+		s.checkHooks, s.renewSession, s.ReportHeld, s.reportGoalQuestion, s.warnOfTimeout,
 		s.checkDialog, s.checkFailure, s.wakeAfterEscape, s.checkWake, s.wakeForInput, s.checkLoop, s.checkStop, s.checkStall,
 	}
 	for _, rule := range rules {
@@ -226,7 +226,8 @@ func (s *State) renewSession(obs Observation) Decision {
 	return decision
 }
 
-func (s *State) reportHeld(Observation) (decision Decision) {
+// ReportHeld notifies the person of each call that was held since it was last asked.
+func (s *State) ReportHeld(Observation) (decision Decision) {
 	for _, held := range s.process.held {
 		decision.Notices = append(decision.Notices, notify.Event{Kind: notify.WaitingForApproval, Text: "`" + excerpt(held.Text) + "` is held", Held: held.Steps})
 	}
