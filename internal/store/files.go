@@ -35,6 +35,7 @@ import (
 //	  kept                   hook, host        host, prune         a link to the hooks' program: background sessions need the launch
 //	  begin.lock             hook              parallel hooks      while a session without a host is set up
 //	  verify.lock            hook              host                while --verify runs
+//	  output.lock            host              wait, stop, log     until the closing lines are in output.log
 //	  lost-reset             hook              next hook           until the journal accepts the reset
 //	  brief-SUBAGENT.md      hook              subagent            launch: its uncut brief
 //	  standing-CONTEXT.json  hook              later hooks         launch: text to repeat in each request
@@ -127,6 +128,7 @@ func (l Launch) configFile() string { return filepath.Join(l.Dir, "config.json")
 func (l Launch) keptLink() string   { return filepath.Join(l.Dir, "kept") }
 func (l Launch) hostLock() string   { return filepath.Join(l.Dir, "lock") }
 func (l Launch) setupLock() string  { return filepath.Join(l.Dir, "begin.lock") }
+func (l Launch) outputLock() string { return filepath.Join(l.Dir, "output.lock") }
 func (l Launch) verifyLock() string { return filepath.Join(l.Dir, "verify.lock") }
 
 func (l Launch) SubagentBriefFile(subagent string) string {

@@ -103,6 +103,26 @@ func (l Launch) MarkVerifying() (done func()) {
 
 func (l Launch) Verifying() bool { return fsutil.Locked(l.verifyLock()) }
 
+// MarkLogging shows, until done is called, that the output log is still growing. Its closing lines describe the
+// run's end, so they are written after that is recorded.
+func (l Launch) MarkLogging() (done func()) {
+	if l.Dir != "" {
+		if unlock, err := fsutil.Lock(l.outputLock(), time.Second); err == nil {
+			return unlock
+		}
+	}
+	return func() {}
+}
+
+// maxLoggingWait bounds awaitLogging, because a slow reader of the starter's pipe can delay the closing lines.
+const maxLoggingWait = 10 * time.Second
+
+func (l Launch) awaitLogging() {
+	for began := time.Now(); fsutil.Locked(l.outputLock()) && time.Since(began) < maxLoggingWait; {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
 // SaveConfig stores the configuration for the hooks. They cannot use the journal's copy, because masking may
 // have changed a command in it.
 func (l Launch) SaveConfig(c config.Config) error {

@@ -75,7 +75,8 @@ func (r Run) Remove() error {
 	return os.RemoveAll(trash)
 }
 
-// Over reports whether the run is no longer live. If it is over and has no Exit, its host died.
+// Over reports whether the run is no longer live. If it is over and has no Exit, its host died. It waits for
+// the closing lines of an ended run's output.
 func (r Run) Over() (current *state.Current, over bool, err error) {
 	before, err := r.Current()
 	current = before
@@ -88,7 +89,11 @@ func (r Run) Over() (current *state.Current, over bool, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("run %s no longer exists: it was pruned, or merged into the run whose conversation it resumed; see `reanchor list`", r.ID())
 	}
-	return current, err == nil && current.Launch == before.Launch, err
+	over = err == nil && current.Launch == before.Launch
+	if over && current.Exit != nil {
+		r.Launch(current.Launch).awaitLogging()
+	}
+	return current, over, err
 }
 
 // Await returns once the run is over. It follows a launch that joins another run.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"reanchor/internal/store/event"
@@ -192,6 +193,25 @@ func TestNeitherRunLooksLostWhileALaunchMoves(t *testing.T) {
 	if current, err := first.Await(); err != nil || current.Exit == nil || *current.Exit != 3 {
 		t.Errorf("the wait for the first run gave %+v, %v; want the joined run's status", current, err)
 	}
+}
+
+func TestAwaitOutlastsTheClosingLinesOfTheOutput(t *testing.T) {
+	run := newRun(t, StateDir{fixture.Dir(t)})
+	launch := newLaunch(t, run)
+	fixture.Must(t, run.Record(event.Launched(&protocol.Launch{ID: launch.ID()}), event.Ended(0, "", "")))
+	synctest.Test(t, func(t *testing.T) {
+		logged, returned := launch.MarkLogging(), make(chan error, 1)
+		go func() {
+			_, err := run.Await()
+			returned <- err
+		}()
+		synctest.Wait()
+		if len(returned) > 0 {
+			t.Error("the wait ended before the output did")
+		}
+		logged()
+		fixture.Must(t, <-returned)
+	})
 }
 
 // Pruning must not reach the builds of whoever runs the tests.

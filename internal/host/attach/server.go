@@ -39,6 +39,7 @@ func runServer(starter *link.Conn) int {
 	}
 	s := &attachServer{starterGone: make(chan struct{})}
 	s.logOutput, s.log.launch = config.LogOutput, store.OpenLaunch(config.Host.Plan.Launch)
+	logged := s.log.launch.MarkLogging()
 	signals := process.CatchSignals()
 	first := s.setClient(starter, nil)
 	first.noOutput = config.Detach
@@ -62,6 +63,7 @@ func runServer(starter *link.Conn) int {
 		s.logOnly([]byte("reanchor: " + redact.Plain(line) + "\n"))
 	}
 	s.log.launch.Remove()
+	logged()
 	sent := s.end(result)
 	if sent != nil {
 		select {
