@@ -32,6 +32,11 @@ func heldLines(holds []state.HeldStep, run string) (offered, destructive []line)
 	return offered, destructive
 }
 
+// repeatsCommand reports whether a hold is a further step of the command before it, such as the push after a commit.
+func repeatsCommand(holds []state.HeldStep, i int) bool {
+	return i > 0 && holds[i].Command != "" && holds[i].Command == holds[i-1].Command && holds[i].Dir == holds[i-1].Dir
+}
+
 func approveLines(hold state.HeldStep, run string) []line {
 	return suggest("to let the agent do it", ApproveCommand(hold.Step, run))
 }

@@ -127,3 +127,17 @@ func TestOnlyAHeldCommandThatIsKnownWholeIsOffered(t *testing.T) {
 		}
 	}
 }
+
+func TestStatusListsAHeldCommandOnce(t *testing.T) {
+	s := startRun(t, fixture.Dir(t), "claude")
+	const command = "git commit -m x && git push"
+	commit, push := protocol.Step{Action: protocol.Commit}, protocol.Step{Action: protocol.Push, Target: "origin main"}
+	s.after(0, event.Held("1", command, "", []protocol.Step{commit, push}))
+	status := StatusOf(s.load(t))
+	for _, shown := range []string{status.Text(s.now), strings.Join(status.watchLines(s.now, false, 0), "\n")} {
+		fixture.WantText(t, shown, ApproveCommand(commit, s.run.ID()), ApproveCommand(push, s.run.ID()))
+		if strings.Count(shown, command) != 1 {
+			t.Errorf("the command is not listed exactly once:\n%s", shown)
+		}
+	}
+}

@@ -118,7 +118,11 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("revoked", stepNames(s.Revoked)...)
 	add("forbidden", append(stepNames(s.Forbidden), s.ForbiddenByRepository...)...)
 	add("protected", s.Protected...)
-	for _, hold := range s.Waiting {
+	for i, hold := range s.Waiting {
+		if repeatsCommand(s.Waiting, i) {
+			addWhole(" ", approveLines(hold, s.ID))
+			continue
+		}
 		lines := single(cmp.Or(hold.Command, hold.String()))
 		if hold.DestroysCount > 0 {
 			lines = append(lines, single(destroyedFiles(hold))...)
@@ -216,8 +220,10 @@ func (s Status) watchLines(now time.Time, painter color.Painter, width int) []st
 		add(color.Pending, label, oneLine(s.Questions[0].Text))
 		addCommand(s.howToAnswer)
 	}
-	for _, hold := range s.Waiting {
-		add(color.Pending, "waiting", cmp.Or(hold.Command, hold.String()))
+	for i, hold := range s.Waiting {
+		if !repeatsCommand(s.Waiting, i) {
+			add(color.Pending, "waiting", cmp.Or(hold.Command, hold.String()))
+		}
 		addCommand(approveLines(hold, s.ID))
 	}
 	if s.Agent != "" {
