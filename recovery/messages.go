@@ -61,7 +61,7 @@ func (r responder) deliverMessages(answer agent.Answer) {
 	}
 	isTyped := r.reports(protocol.Prompted) && !event.ByMachine(r.reported(protocol.Prompted))
 	for _, in := range r.unreadInputs(current) {
-		if !add(brief.InputText(in, isTyped)) {
+		if !add(brief.InputText(in, isTyped && !r.log.state().OvertookPrompt(in.ID))) {
 			break
 		}
 		deliveries = append(deliveries, event.Received(in.ID))

@@ -179,6 +179,17 @@ func TestAgentLearnsTheOrderOfWhatItWasSent(t *testing.T) {
 	fixture.WantText(t, s.compact(), "[user] use tabs", "[user] use spaces")
 }
 
+func TestAMessageSentDuringTheStartOutranksTheLaunchPrompt(t *testing.T) {
+	const prompt = "Fix the bug and push it."
+	s := newLaunch(t, "claude", nil)
+	s.record(event.Launched(&protocol.Launch{ID: s.launch.ID(), Agent: s.agent, Command: []string{s.agent, prompt}, Dir: s.dir, Worktree: s.dir}))
+	s.say("don't push")
+	s.send(startup)
+	fixture.WantText(t, s.prompt(prompt).Specific.Context, "don't push", "!latest prompt is newer")
+	fixture.WantText(t, s.compact(), "[user] "+prompt+"\n[user] don't push")
+	s.wantDecision("deny", pushTopic)
+}
+
 func TestWhatBecomesOfAQuestion(t *testing.T) {
 	const question = "The push is held. Also, should the totals go in Postgres or SQLite?"
 	asks := func(s *session) reply { return s.send(payload{Event: "Stop", Message: question}) }

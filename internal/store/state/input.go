@@ -81,6 +81,17 @@ func (s *State) placeLaunchPrompt(e protocol.Event) {
 	}
 }
 
+// OvertookPrompt reports whether an unread input was sent after the latest prompt was given, but recorded before it.
+func (s *State) OvertookPrompt(id string) bool {
+	messages := s.Objective.Messages
+	if len(messages) == 0 {
+		return false
+	}
+	last := messages[len(messages)-1]
+	isLaunchPrompt := !last.IsSent && last.ReadNumber != 0
+	return isLaunchPrompt && slices.ContainsFunc(s.Unread, func(in Input) bool { return in.ID == id && in.Number > last.Number })
+}
+
 // applySent must run after Current has seen e. The message is numbered now, so that what the person types later outranks it.
 func (s *State) applySent(e protocol.Event) {
 	if s.LaunchPrompt.IsPending && s.LaunchPrompt.Number == 0 {
