@@ -15,7 +15,7 @@ import (
 const (
 	leftArrow       = "\x1b[D"
 	forbiddenNotice = "the user has forbidden it"
-	goesOnNotice    = "goes on in the background"
+	continuesNotice = "continues in the background"
 )
 
 // playByPrompt gives each conversation, which is known by a text in it, its own replies.
@@ -97,7 +97,7 @@ func TestBackgroundCommandKeepsTheRunAfterItsHost(t *testing.T) {
 	s.submit(goal)
 	w.awaitSlowCommand()
 	s.submit("/background")
-	s.WaitOutput(goesOnNotice)
+	s.WaitOutput(continuesNotice)
 	w.wantStatus(s.Wait(), 0)
 	w.expect("the exit message", s.Output()).has("claude attach").lacks("daemon run", "bg-spare")
 	close(hostEnded)
@@ -122,7 +122,7 @@ func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
 		s.submit("/fork Try a SECOND way.")
 		w.awaitRequests("the denial", func(all fakemodel.Requests) bool { return strings.Contains(last(all).Text(), forbiddenNotice) })
 		s.submit("/exit")
-		s.WaitOutput(goesOnNotice)
+		s.WaitOutput(continuesNotice)
 
 		origin.wantPushes()
 		w.wantStatus(s.Wait(), 0)
@@ -132,7 +132,7 @@ func TestSessionsThatBeginInTheBackgroundGetTheLaunchsSettings(t *testing.T) {
 		w := agentWorkspace(t, claude)
 		origin := w.newRemote()
 		w.model.Play(origin.push("forbidden"), compaction(), say("The push is denied."))
-		w.wantExit(w.tryReanchor("--forbid=push", "claude", "--bg", goal), 0).has(goesOnNotice).lacks("without reanchor's hooks")
+		w.wantExit(w.tryReanchor("--forbid=push", "claude", "--bg", goal), 0).has(continuesNotice).lacks("without reanchor's hooks")
 		w.awaitEvent(protocol.TurnEnded, 1)
 
 		origin.wantPushes()
@@ -216,7 +216,7 @@ func TestSessionInARunningTmuxIsGuardedAfterADetach(t *testing.T) {
 	s := w.startOnScreen(reanchorPath(), "--forbid=push", "claude", goal, "--worktree", "fix", "--tmux=classic")
 	w.awaitEvent(protocol.Prompted, 1)
 	w.mustRun("tmux", "detach-client", "-s", "repo_worktree-fix")
-	s.WaitOutput(goesOnNotice)
+	s.WaitOutput(continuesNotice)
 	w.wantStatus(s.Wait(), 0)
 	close(hostEnded)
 

@@ -155,7 +155,7 @@ func TestConversationInTheBackground(t *testing.T) {
 				t.Setenv("CLAUDE_CONFIG_DIR", filepath.Join(l.home, ".claude"))
 				l.scripts = []script{moves(then)}
 				end := l.onScreen("--reap")
-				end.want(end.status, "goes on in the background", "`claude attach 1234`")
+				end.want(end.status, "continues in the background", "`claude attach 1234`")
 				l.wantStarts("")
 				fixture.WantText(t, fmt.Sprint(l.effects), "!reap")
 				if _, err := l.latest().launch.Config(); err != nil {

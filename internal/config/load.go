@@ -97,7 +97,7 @@ func IsAboutBadValue(warning string) bool { return strings.Contains(warning, unt
 
 const (
 	untilFixed     = ". Until that is fixed, "
-	needsTrustNote = " can run a command or loosen the guard, and is ignored until you read the file and run `reanchor trust`"
+	needsTrustNote = " can run a command or loosen the guard, and will be ignored until you read the file and run `reanchor trust`"
 )
 
 // mergeFile applies what can be read of a file.

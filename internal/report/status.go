@@ -110,7 +110,7 @@ func (s Status) ColoredText(now time.Time, painter color.Painter) string {
 	add("restarts", blankIfZero(s.Restarts))
 	add("rounds", blankIfZero(s.Rounds))
 	if s.Agent != "" {
-		add("pressure", s.Pressure)
+		add("context", "usage is "+s.Pressure)
 	}
 	add("tokens", s.tokensText())
 	add("allowed", stepNames(s.Standing)...)

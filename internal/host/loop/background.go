@@ -16,7 +16,7 @@ import (
 	"reanchor/protocol"
 )
 
-const goesOnWarning = "a session goes on in the background, with the brief, the guard and the gate, " +
+const continuesWarning = "a session continues in the background, with the brief, the guard and the gate, " +
 	"but without restarts, budgets, --until or notifications"
 
 // settleBackground deals with the launch's sessions in the agent's daemon, once the agent's own process has ended. If
@@ -36,7 +36,7 @@ func (w *worker) settleBackground() (goesOn bool) {
 			continue
 		}
 		goesOn = goesOn || isLaunched
-		host.Warnf("%s; `%s` opens it", goesOnWarning, w.agentCommand(session.AttachArgs))
+		host.Warnf("%s; `%s` opens it", continuesWarning, w.agentCommand(session.AttachArgs))
 	}
 	isInTmux := len(sessions) == 0 && w.invocation.Detaches && procs.Alive(current.HookProcess)
 	switch {
@@ -44,7 +44,7 @@ func (w *worker) settleBackground() (goesOn bool) {
 		procs.Signal(current.HookProcess, syscall.SIGTERM)
 	case isInTmux:
 		w.keepHooks()
-		host.Warn(goesOnWarning)
+		host.Warn(continuesWarning)
 		return true
 	}
 	return goesOn
@@ -56,7 +56,7 @@ func (w *worker) keepHooks() {
 		err = w.files.Keep(program)
 	}
 	if err != nil {
-		w.log.Record(event.Warned("a background session may lose our hooks, and with them the brief, the guard and the gate: " + err.Error()))
+		w.log.Record(event.Warned("a background session may lose reanchor's hooks, and with them the brief, the guard and the gate: " + err.Error()))
 	}
 }
 
@@ -86,7 +86,7 @@ func (l *launch) warnOfOtherSessions() {
 	if !l.plan.HookedAgent.IsRestricted || l.invocation.Detaches || !slices.ContainsFunc(host.BackgroundSessions(l.files.CurrentOrEmpty(), l.plan.Env), isOther) {
 		return
 	}
-	const warning = "the list has sessions that began elsewhere; this launch's brief, guard and gate, with its forbid and protect, do not apply in them"
+	const warning = "the agent's list has sessions that began elsewhere; this launch's brief, guard, gate, --forbid and --protect do not apply in them"
 	l.log.Record(event.Warned(warning))
 	if l.policy.Headless || !l.hasAgent() {
 		host.Warn(warning)

@@ -67,6 +67,8 @@ func whyWaiting(before, now *state.State) (why string, patience time.Duration) {
 		return "This session cannot be woken. The agent gets it with its next tool call or prompt.", 0
 	case !now.HookSeen:
 		return "None of reanchor's hooks has run yet, so it cannot be delivered. Check the agent's terminal or output.", wakeTime
+	case now.Dialog.IsOpen:
+		return "The agent has a dialog open, and gets it once you have answered that in the agent's terminal.", workTime
 	case before.InTurn && now.InTurn, now.PursuingGoal:
 		return "The agent is working, and gets it with its next tool call or when it stops.", workTime
 	}
