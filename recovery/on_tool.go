@@ -62,7 +62,8 @@ func toolText(tool agent.Tool) string {
 // onAfterTool records a tool call's result, and has the context's size checked.
 func onAfterTool(c call) (result outcome) {
 	syncTranscriptIfDue(c)
-	if c.Tool.OnlyAfter && !c.Tool.Failed { // An interrupted call may be reported after its turn has ended.
+	// A failed call begins no turn, because an interrupted one may be reported after its turn has ended.
+	if c.Tool.OnlyAfter && (!c.Tool.Failed || c.log.current.InTurn && isFirstAfterResetOrBlocker(c)) {
 		result = noteToolUse(c)
 	}
 	events := slices.Concat(dialogApproval(c), otherToolEnded(c), observer{call: c}.events(), callReturned(c))

@@ -187,4 +187,10 @@ func TestAToolWithNoHookBeforeItStillBeginsATurn(t *testing.T) {
 	wantAtWork(false)
 	s.send(payload{Event: "PostToolUse", Tool: "Grep", Call: "found"})
 	wantAtWork(true)
+
+	s.compact()
+	s.send(payload{Event: "PostToolUseFailure", Tool: "Read", Call: "wrong path"})
+	if current, err := s.run.Current(); err != nil || current.Context(s.id, "").JustReset {
+		t.Errorf("a failed read does not count as going on after the compaction; %v", err)
+	}
 }

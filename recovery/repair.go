@@ -54,7 +54,7 @@ func switchedSession(c call) bool {
 // missedSessionStart reports whether the SessionStart hook died, in a conversation that the host has
 // restarted or that an earlier run began.
 func missedSessionStart(c call) bool {
-	atWork := c.Point == agent.Prompt || c.Point == agent.BeforeTool || c.Point == agent.BeforeCompaction
+	atWork := c.Point == agent.Prompt || c.Point == agent.BeforeTool || c.Tool.OnlyAfter || c.Point == agent.BeforeCompaction
 	if !atWork || c.Subagent != "" || c.AnyLaunchMode || c.SessionMayDiffer {
 		return false
 	}

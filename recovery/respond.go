@@ -88,13 +88,13 @@ func (r responder) send(answer agent.Answer) bool {
 	if r.log.forSubagent != "" && answer.Context == "" {
 		answer.Context = agent.OwnPrefix + " " + r.log.forSubagent
 	}
-	r.trace.answered(answer)
 	var reply agent.Reply
 	runner, usesShell := r.adapter.(agent.ShellHookRunner)
 	if blocker, canBlock := r.out.(agent.Blocker); usesShell && canBlock {
 		reply = runner.Reply(context.WithoutCancel(r.ctx), r.Hook, answer)
 		if reply.Block != "" {
 			blocker.Block(reply.Block)
+			r.trace.answered(answer)
 			return true
 		}
 	} else {
@@ -103,6 +103,7 @@ func (r responder) send(answer agent.Answer) bool {
 	if len(reply.Output) == 0 {
 		return false
 	}
+	r.trace.answered(answer)
 	_, err := r.out.Write(reply.Output)
 	r.log.fault = errors.Join(r.log.fault, err)
 	return err == nil

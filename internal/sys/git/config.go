@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"reanchor/internal/sys/fsutil"
 	"reanchor/internal/text/textfile"
 )
 
@@ -46,8 +47,9 @@ func (c Config) Parse(content string, include func(path string)) {
 			if ok {
 				c.Add(section+"."+name, value)
 			}
-			if ok && section == "include" {
-				include(strings.Replace(value, "~/", os.Getenv("HOME")+"/", 1))
+			if ok && strings.EqualFold(section+"."+name, "include.path") {
+				path, _ := fsutil.ExpandHome(value) // Without a home, the file is not found.
+				include(path)
 			}
 		}
 	}

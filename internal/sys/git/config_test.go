@@ -48,8 +48,8 @@ func TestConfigIsReadUpToItsFirstError(t *testing.T) {
 		for _, after := range []string{"", "\n[core]\nafter = 1\n"} {
 			var included []string
 			got := Config{}
-			got.Parse("[Include]\npath = more\n"+broken+after, func(path string) { included = append(included, path) })
-			if len(got) != 1 || got.Get("include.path") != "more" || !cmp.Equal(included, []string{"more"}) {
+			got.Parse("[Include]\nother = x\nPath = a~/b\n"+broken+after, func(path string) { included = append(included, path) })
+			if len(got) != 2 || !cmp.Equal(included, []string{"a~/b"}) {
 				t.Errorf("%q: got %v, and included %q", broken+after, got, included)
 			}
 		}
