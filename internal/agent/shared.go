@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"reanchor/internal/store/event"
+	"reanchor/internal/text/lazyjson"
 	"reanchor/protocol"
 )
 
@@ -19,10 +20,10 @@ type NoTranscript struct{}
 func (NoTranscript) ParseTranscriptLine([]byte) []protocol.Event { return nil }
 func (NoTranscript) ContextUsage(string) Usage                   { return Usage{} }
 
-// Unmarshal is json.Unmarshal, but skips a field of an unexpected type. If a release of an agent
+// Unmarshal is lazyjson.Decode, but skips a field of an unexpected type. If a release of an agent
 // changes one field, the others are still read.
-func Unmarshal(data []byte, into any) error {
-	err := json.Unmarshal(data, into)
+func Unmarshal[T any](data []byte, into *T) error {
+	err := lazyjson.Decode(data, into)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
 		return nil
 	}

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"reanchor/internal/config"
 	"reanchor/internal/store/state"
 	"reanchor/internal/sys/fsutil"
+	"reanchor/internal/text/lazyjson"
 	"reanchor/protocol"
 )
 
@@ -137,7 +137,7 @@ func (l Launch) Config() (config.Config, error) {
 
 func (l Launch) PerCall() (part config.PerCall, err error) {
 	frozen, _ := os.ReadFile(l.configFile()) // An empty one does not decode.
-	err = json.Unmarshal(frozen, &part)
+	err = lazyjson.Decode(frozen, &part)
 	return part, err
 }
 

@@ -60,7 +60,10 @@ type planResponse struct {
 	IsAgent bool `json:"isAgent"`
 }
 
-func (p payload) input() toolInput { return agent.Lenient[toolInput](p.Input) }
+func (p payload) input() (input toolInput) {
+	_ = agent.Unmarshal(p.Input, &input) // Each tool has a shape of its own, and what does not fit stays zero.
+	return input
+}
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.ToolUseID, Failed: p.Event == "PostToolUseFailure"}
@@ -132,7 +135,8 @@ func toolSucceeded(p payload) []protocol.Event {
 }
 
 func commandReturned(p payload) protocol.Event {
-	response := agent.Lenient[bashResponse](p.Response)
+	var response bashResponse
+	_ = agent.Unmarshal(p.Response, &response) // What does not fit stays zero.
 	ended := event.CommandEnded(p.ToolUseID, joinLines(response.Stdout, response.Stderr))
 	switch {
 	case response.Task != "":

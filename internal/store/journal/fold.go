@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
+	"hash/adler32"
 	"os"
 
 	"reanchor/internal/sys/self"
@@ -127,7 +127,7 @@ func saveSnapshot(j Journal, path string, value any, offset int64) {
 }
 
 // snapshotHeader ties a snapshot to its own content, to the journal's bytes before offset, and to the
-// program whose rules made it.
+// program whose rules made it. A CRC would first have to build its tables, in every hook.
 func snapshotHeader(j Journal, offset int64, body []byte) string {
 	last := make([]byte, min(max(offset, 0), 256))
 	file, err := os.Open(j.Path)
@@ -138,5 +138,5 @@ func snapshotHeader(j Journal, offset int64, body []byte) string {
 	if _, err := file.ReadAt(last, offset-int64(len(last))); err != nil {
 		return ""
 	}
-	return fmt.Sprintf("%d %x %x %s", offset, crc32.ChecksumIEEE(last), crc32.ChecksumIEEE(body), self.Build())
+	return fmt.Sprintf("%d %x %x %s", offset, adler32.Checksum(last), adler32.Checksum(body), self.Build())
 }

@@ -5,13 +5,15 @@ import (
 	"encoding"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 )
 
-// Decode is json.Unmarshal into a zero value. It reads JSON as encoding/json writes it, and leaves any other
-// spelling and every error to that package. The names of a struct's fields must differ, also in embedded structs.
+// Decode is json.Unmarshal into a zero value. It reads compact JSON, and leaves any other spelling and every error to
+// that function. T must embed no pointer, have no ",string" option, and repeat no field's name in an embedded struct.
 func Decode[T any](data []byte, value *T) error {
 	d := decoder{bytes.TrimSuffix(data, []byte("\n"))}
 	if d.value(reflect.ValueOf(value).Elem()) && len(d.rest) == 0 {
@@ -69,26 +71,38 @@ func (d *decoder) value(v reflect.Value) bool {
 	return d.otherValue(v)
 }
 
-// object expects the keys in the order of the fields, and each at most once.
 func (d *decoder) object(v reflect.Value) bool {
 	if d.skip("{}") {
 		return true
 	}
-	fields := fieldsOf(v.Type())
+	fields, next := fieldsOf(v.Type()), 0 // No field from next on has been read.
 	for before := "{"; d.skip(before); before = "," {
 		key, isPlain := d.plainString()
-		for len(fields) > 0 && fields[0].name != string(key) {
-			fields = fields[1:]
-		}
-		if !isPlain || len(fields) == 0 || !d.skip(":") || !d.value(v.FieldByIndex(fields[0].index)) {
+		if !isPlain || !d.skip(":") {
 			return false
 		}
-		if d.skip("}") {
-			return true
+		var ok bool
+		if i := slices.IndexFunc(fields[next:], func(f field) bool { return f.name == string(key) }); i >= 0 {
+			next += i + 1
+			ok = d.value(v.FieldByIndex(fields[next-1].index))
+		} else {
+			ok = d.outOfOrder(v, fields, string(key))
 		}
-		fields = fields[1:]
+		if !ok || d.skip("}") {
+			return ok
+		}
 	}
 	return false
+}
+
+// outOfOrder reads the value of a key that is unknown, or that comes after a later field's.
+func (d *decoder) outOfOrder(v reflect.Value, fields []field, key string) bool {
+	i := slices.IndexFunc(fields, func(f field) bool { return strings.EqualFold(f.name, key) })
+	if i < 0 {
+		return json.Valid(d.rawValue())
+	}
+	content := v.FieldByIndex(fields[i].index)
+	return fields[i].name == key && content.IsZero() && d.value(content)
 }
 
 func (d *decoder) elements(v reflect.Value) bool {

@@ -1,4 +1,4 @@
-// Package lazyjson reads and writes the journal's JSON with the same results as encoding/json, in less time.
+// Package lazyjson reads and writes a hook's JSON with the same results as encoding/json, in less time.
 //
 // Before its first use of a type, encoding/json prepares an encoder for every type that it can contain. A hook is a
 // new process that meets few of those, and spent a seventh of its time on that. This package handles structs, slices,

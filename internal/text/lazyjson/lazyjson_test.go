@@ -72,7 +72,8 @@ func TestSameAsEncodingJSON(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{
 		`{"text":"a","n":1,"Tags":["é","\n"],"on":true,"exit":0,"parts":[{},{"n":-2}],"counts":{"a":1},"at":"2026-01-02T03:04:05+01:00","raw":[1]}`,
-		`{"n":1,"text":"a"}`, `{"TEXT":"a"}`, `{"text":"a","text":"b"}`, `{"new":1}`, ` { "text" : "a" }` + "\r\n", `{"text":"a"}{}`, `{"text":"a",}`,
+		`{"n":1,"text":"a"}`, `{"TEXT":"a"}`, `{"text":"a","text":"b"}`, `{"new":1}`, `{"new":tru}`, `{"new":[{"a":"]"}],"n":2}`, `{"parts":[{"n":1}],"parts":[{}]}`, `{"exit":1,"exit":null}`,
+		` { "text" : "a" }` + "\r\n", `{"text":"a"}{}`, `{"text":"a",}`,
 		`{"n":01}`, `{"n":+1}`, `{"n":-0}`, `{"n":1e3}`, `{"n":99999999999999999999}`, `{"n":"1"}`, `{"on":truer}`, `{"parts":[]}`, `{"parts":[,]}`,
 		`{"exit":null,"at":null,"raw":null}`, `{"text":"\ud800"}`, "{\"text\":\"\xff\x00\"}", `{"text":"a\`, `null`, `[]`, ``,
 	} {
