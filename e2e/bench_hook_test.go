@@ -62,6 +62,7 @@ func (h *hookBench) reportHooksAgainst(name string, reference func(), goal targe
 }
 
 func BenchmarkHookAgainstEmptyProgram(b *testing.B) {
+	copyInPlace(b, reanchorPath())
 	h := newHookBench(b, 10)
 	h.reportHooksAgainst("an empty Go program", h.emptyProgram(), withinTimes(2.5), true)
 }
@@ -202,9 +203,17 @@ func buildProgram(t testing.TB, path, source string) {
 	}
 }
 
+// copyInPlace writes a program anew, as installing it does. Linux caches the file that the linker wrote in small
+// pieces, from which any program starts more slowly.
+func copyInPlace(t testing.TB, path string) {
+	fixture.Must(t, os.WriteFile(path+".copy", []byte(fixture.ReadFile(t, path)), 0o700))
+	fixture.Must(t, os.Rename(path+".copy", path))
+}
+
 func (h *hookBench) emptyProgram() func() {
 	empty := filepath.Join(h.TempDir(), "empty")
 	buildProgram(h, empty, "package main\nfunc main() {}\n")
+	copyInPlace(h, empty)
 	return func() { h.run("{}", empty) }
 }
 

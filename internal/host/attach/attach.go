@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -137,6 +138,7 @@ func (c *attachClient) waitForStart() (status int, ended bool) {
 
 // show shows the run. Then it restores the terminal and says why it has stopped showing it.
 func (c *attachClient) show() (status int, ended bool) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // Handing each piece of output to another thread costs more than showing it.
 	if c.relay != nil {
 		c.relay.Start()
 	}

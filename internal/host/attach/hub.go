@@ -209,6 +209,7 @@ type outbox struct {
 	queue   []link.Message
 	backlog int // bytes of output in queue
 	closed  bool
+	spare   link.Output // empty; it has room for the next output
 }
 
 // newOutbox starts an outbox, which calls emptied whenever it has nothing left to send.
@@ -220,6 +221,7 @@ func newOutbox(to *link.Conn, emptied func()) *outbox {
 			for m := o.take(); m != nil; m = o.take() {
 				to.Send(m)
 				if output, _ := m.(link.Output); len(output) >= floodSize {
+					o.reuse(output)
 					time.Sleep(floodPause)
 				}
 			}
@@ -250,10 +252,19 @@ func (o *outbox) post(m link.Message) {
 				earlier, o.queue = queued, o.queue[:last]
 			}
 		}
+		if earlier == nil {
+			earlier, o.spare = o.spare, nil
+		}
 		m = append(earlier, output...)
 	}
 	o.queue = append(o.queue, m)
 	trySend(o.wake)
+}
+
+func (o *outbox) reuse(sent link.Output) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.spare = sent[:0]
 }
 
 // take returns the oldest message, or nil.

@@ -25,6 +25,7 @@ type Conn struct {
 
 	socket  io.WriteCloser
 	sending sync.Mutex
+	frame   []byte // It is reused, because collecting garbage would slow a flood of output.
 	err     error
 }
 
@@ -56,10 +57,10 @@ func (c *Conn) Err() error { return c.err }
 
 // Send drops the message if the other end is gone, which the closing of Inbox reports.
 func (c *Conn) Send(m Message) {
-	frame := encodeFrame(m)
 	c.sending.Lock()
 	defer c.sending.Unlock()
-	_, _ = c.socket.Write(frame)
+	c.frame = appendFrame(c.frame[:0], m)
+	_, _ = c.socket.Write(c.frame)
 }
 
 // Close closes the connection and discards the unread messages.
@@ -69,7 +70,7 @@ func (c *Conn) Close() {
 	}
 }
 
-func encodeFrame(m Message) []byte {
+func appendFrame(frame []byte, m Message) []byte {
 	kind := slices.IndexFunc(messageTypes[:], func(t Message) bool { return reflect.TypeOf(t) == reflect.TypeOf(m) })
 	if kind < 0 {
 		panic(fmt.Sprintf("%T is not in messageTypes", m))
@@ -84,7 +85,7 @@ func encodeFrame(m Message) []byte {
 		payload, _ = json.Marshal(m)    // No message has a field that can fail.
 		payload = append(payload, '\n') // A helper that expects JSON lines fails here, instead of waiting.
 	}
-	return append(binary.BigEndian.AppendUint32([]byte{byte(kind)}, uint32(len(payload))), payload...)
+	return append(binary.BigEndian.AppendUint32(append(frame, byte(kind)), uint32(len(payload))), payload...)
 }
 
 func readFrame(r io.Reader) (Message, error) {

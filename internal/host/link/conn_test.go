@@ -19,7 +19,7 @@ func TestMessagesArriveIntact(t *testing.T) {
 		}
 	}
 	for _, want := range messages {
-		frame := encodeFrame(want)
+		frame := appendFrame(nil, want)
 		if got, err := readFrame(bytes.NewReader(frame)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("got %#v, %v; want %#v", got, err, want)
 		}
@@ -27,7 +27,7 @@ func TestMessagesArriveIntact(t *testing.T) {
 			t.Errorf("a truncated %T was accepted", want)
 		}
 	}
-	if got, want := string(encodeFrame(Output(odd))), "\x01\x00\x00\x00\x08"+odd; got != want {
+	if got, want := string(appendFrame(nil, Output(odd))), "\x01\x00\x00\x00\x08"+odd; got != want {
 		t.Errorf("the frame is %q, want %q", got, want)
 	}
 }
