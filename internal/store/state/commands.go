@@ -347,7 +347,8 @@ func (c *Commands) Awaiting(e protocol.Event) (Command, bool) {
 
 // endedBy matches a command by its id, or by its name as a background task.
 func endedBy(e protocol.Event) func(Command) bool {
-	return func(c Command) bool { return c.ID == e.ID || e.ID == "" && e.Name != "" && c.Task == e.Name }
+	id, task := e.ID, e.Name // Capturing the whole event would allocate a copy of it.
+	return func(c Command) bool { return c.ID == id || id == "" && task != "" && c.Task == task }
 }
 
 // Checked reports whether some check passed on a tree, and none failed on it.

@@ -207,16 +207,16 @@ func (t *LiveTurn) applyLive(e protocol.Event) {
 			t.Begin(t.BeganAt)
 		}
 	case protocol.TurnEnded:
-		t.Stop, t.Failure, t.Open = &e, nil, nil
+		t.Stop, t.Failure, t.Open = new(e), nil, nil
 	case protocol.TurnInterrupted:
 		if t.Includes(e) {
 			t.InTurn, t.Open = false, nil
 		}
 	case protocol.Failed:
 		if e.Reason == protocol.Capped && t.Includes(e) {
-			t.Capped, t.PursuingGoal = &e, false // This may come in the middle of a turn.
+			t.Capped, t.PursuingGoal = new(e), false // This may come in the middle of a turn.
 		} else if t.IsNewFailure(e) {
-			t.InTurn, t.Failure = false, &e
+			t.InTurn, t.Failure = false, new(e)
 		}
 	}
 }

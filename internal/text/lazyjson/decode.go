@@ -26,16 +26,18 @@ func Decode[T any](data []byte, value *T) error {
 // decoder's methods read from the start of rest, and report whether they could.
 type decoder struct{ rest []byte }
 
-func (d *decoder) skip(prefix string) (found bool) {
-	found = len(d.rest) >= len(prefix) && string(d.rest[:len(prefix)]) == prefix
-	if found {
-		d.rest = d.rest[len(prefix):]
+func (d *decoder) skip(prefix string) bool {
+	for i := range len(prefix) { // For so few bytes, this is faster than a call to compare them.
+		if i == len(d.rest) || d.rest[i] != prefix[i] {
+			return false
+		}
 	}
-	return found
+	d.rest = d.rest[len(prefix):]
+	return true
 }
 
 func (d *decoder) value(v reflect.Value) bool {
-	if v.Type() != reflect.TypeFor[string]() { // Most values are strings, which have no methods to look for.
+	if t := v.Type(); t != reflect.TypeFor[string]() && t != reflect.TypeFor[int]() { // Most values are of these, which have no methods to look for.
 		switch target := v.Addr().Interface().(type) {
 		case *time.Time:
 			text, isPlain := d.plainString()
@@ -82,9 +84,12 @@ func (d *decoder) object(v reflect.Value) bool {
 			return false
 		}
 		var ok bool
-		if i := slices.IndexFunc(fields[next:], func(f field) bool { return f.name == string(key) }); i >= 0 {
-			next += i + 1
-			ok = d.value(v.FieldByIndex(fields[next-1].index))
+		i := next
+		for i < len(fields) && fields[i].name != string(key) {
+			i++
+		}
+		if i < len(fields) {
+			ok, next = d.value(v.FieldByIndex(fields[i].index)), i+1
 		} else {
 			ok = d.outOfOrder(v, fields, string(key))
 		}
