@@ -36,7 +36,8 @@ func (r Run) Record(events ...protocol.Event) error { return r.Journal().Append(
 
 // Current is cheap enough for every hook, unlike State.
 func (r Run) Current() (*state.Current, error) {
-	return journal.Fold[state.Current](r.Journal(), currentSnapshot, journal.Companion{Name: stateSnapshot, Value: new(state.State)})
+	var whole state.State
+	return journal.FoldPart(r.Journal(), currentSnapshot, journal.Whole[state.Current]{Name: stateSnapshot, Value: &whole, Part: &whole.Current})
 }
 
 func (r Run) State() (*state.State, error) {

@@ -24,33 +24,45 @@ const snapshotEvery = 4 << 10
 // longJournal is the size from which a fold from the start takes long enough to be worth sharing.
 const longJournal = 1 << 20
 
-// Companion is another fold of the same journal: its snapshot's name, and a pointer to its zero value.
-type Companion struct {
-	Name  string
+// Whole is a larger fold of the same journal, of which a T is a part.
+type Whole[T any] struct {
+	// Name is that of its snapshot.
+	Name string
+	// Value points to its zero value, and Part to the T inside that.
 	Value interface{ Apply(protocol.Event) }
+	Part  *T
+}
+
+// FoldPart is Fold. But if it has to read a long journal from its start, as after an upgrade, it folds the whole and
+// saves both snapshots, so that the journal is read only once.
+func FoldPart[T any, P Folder[T]](j Journal, name string, whole Whole[T]) (*T, error) {
+	value, start := loadSnapshot[T](j, name)
+	if start > 0 || !j.isLong() {
+		return catchUp[T, P](j, name, value, start)
+	}
+	end, err := j.readAhead(whole.Value.Apply)
+	if err != nil {
+		return nil, err
+	}
+	saveSnapshot(j, whole.Name, whole.Value, end)
+	saveSnapshot(j, name, whole.Part, end)
+	return whole.Part, nil
 }
 
 // Fold applies the journal's events to a new T, starting from the snapshot with the given name. The snapshot is
-// only a cache, and is rebuilt if it is missing, damaged or from another build. If that means reading a long journal
-// from its start, as after an upgrade, the companions' snapshots are rebuilt in the same pass.
-func Fold[T any, P Folder[T]](j Journal, name string, companions ...Companion) (*T, error) {
-	value, start := loadSnapshot[T](j, j.Path+"."+name)
-	folds, read := []Companion{{name, P(value)}}, j.Read
-	if start == 0 && j.isLong() {
-		folds, read = append(folds, companions...), j.readAhead
-	}
-	end, err := read(start, func(e protocol.Event) {
-		for _, fold := range folds {
-			fold.Value.Apply(e)
-		}
-	})
+// only a cache, and is rebuilt if it is missing, damaged or from another build.
+func Fold[T any, P Folder[T]](j Journal, name string) (*T, error) {
+	value, start := loadSnapshot[T](j, name)
+	return catchUp[T, P](j, name, value, start)
+}
+
+func catchUp[T any, P Folder[T]](j Journal, name string, value *T, start int64) (*T, error) {
+	end, err := j.Read(start, P(value).Apply)
 	if err != nil {
 		return nil, err
 	}
 	if end-start >= snapshotEvery {
-		for _, fold := range folds {
-			saveSnapshot(j, j.Path+"."+fold.Name, fold.Value, end)
-		}
+		saveSnapshot(j, name, value, end)
 	}
 	return value, nil
 }
@@ -60,8 +72,8 @@ func (j Journal) isLong() bool {
 	return err == nil && info.Size() > longJournal
 }
 
-// readAhead is Read, but decodes on another core than the one that visits.
-func (j Journal) readAhead(offset int64, visit func(protocol.Event)) (end int64, err error) {
+// readAhead is Read from the start, but decodes on another core than the one that visits.
+func (j Journal) readAhead(visit func(protocol.Event)) (end int64, err error) {
 	const batches, batchEvents, batchText = 4, 512, 1 << 20
 	full, empty := make(chan []protocol.Event, batches), make(chan []protocol.Event, batches)
 	for range batches {
@@ -75,7 +87,7 @@ func (j Journal) readAhead(offset int64, visit func(protocol.Event)) (end int64,
 			close(full)
 		}()
 		batch, text := <-empty, 0
-		end, err = j.Read(offset, func(e protocol.Event) {
+		end, err = j.Read(0, func(e protocol.Event) {
 			batch, text = append(batch, e), text+len(e.Text)
 			if len(batch) == batchEvents || text > batchText {
 				full <- batch
@@ -94,8 +106,8 @@ func (j Journal) readAhead(offset int64, visit func(protocol.Event)) (end int64,
 	return end, err
 }
 
-func loadSnapshot[T any](j Journal, path string) (*T, int64) {
-	data, _ := os.ReadFile(path)
+func loadSnapshot[T any](j Journal, name string) (*T, int64) {
+	data, _ := os.ReadFile(j.Path + "." + name)
 	header, body, _ := bytes.Cut(data, []byte("\n"))
 	var offset int64
 	_, err := fmt.Sscanf(string(header), "%d", &offset)
@@ -111,11 +123,12 @@ func loadSnapshot[T any](j Journal, path string) (*T, int64) {
 
 // saveSnapshot replaces the file atomically, so that a parallel hook never has to replay the history. It does
 // not sync, because the header reveals any damage from a power cut.
-func saveSnapshot(j Journal, path string, value any, offset int64) {
+func saveSnapshot(j Journal, name string, value any, offset int64) {
 	body, err := json.Marshal(value)
 	if err != nil {
 		return
 	}
+	path := j.Path + "." + name
 	temp := fmt.Sprintf("%s.%d", path, os.Getpid())
 	err = os.WriteFile(temp, append([]byte(snapshotHeader(j, offset, body)+"\n"), body...), 0o600)
 	if err == nil {

@@ -168,7 +168,11 @@ func TestALongJournalIsReadOnceForBothSnapshots(t *testing.T) {
 	_, err := j.Read(0, func(e protocol.Event) { want.Apply(e); wantCurrent.Apply(e) })
 	fixture.Must(t, err)
 
-	current, err := journal.Fold[state.Current](j, "now", journal.Companion{Name: "state", Value: new(state.State)})
+	fold := func(name string) (*state.Current, error) {
+		var whole state.State
+		return journal.FoldPart(j, name, journal.Whole[state.Current]{Name: "state", Value: &whole, Part: &whole.Current})
+	}
+	current, err := fold("now")
 	fixture.Must(t, err)
 	_, snapshot, _ := strings.Cut(fixture.ReadFile(t, j.Path+".state"), "\n")
 	if diff := cmp.Diff([]string{encoded(wantCurrent), encoded(want)}, []string{encoded(current), snapshot}); diff != "" {
@@ -176,7 +180,26 @@ func TestALongJournalIsReadOnceForBothSnapshots(t *testing.T) {
 	}
 
 	fixture.Write(t, j.Path, fixture.ReadFile(t, j.Path)+`{"v":2,"kind":"new"}`+"\n")
-	if _, err := journal.Fold[state.Current](j, "other"); !errors.Is(err, journal.ErrNewer) {
+	if _, err := fold("other"); !errors.Is(err, journal.ErrNewer) {
 		t.Errorf("a newer event at the end gave %v", err)
 	}
+}
+
+// FoldPart takes the Current out of a State, so the State's own rules must leave it alone.
+func TestAStateHasTheCurrentOfItsEvents(t *testing.T) {
+	events := anyEvents(t)
+	fixture.Property(t, func(t *rapid.T) {
+		var whole state.State
+		var part state.Current
+		for _, e := range events.Draw(t, "events") {
+			whole.Apply(e)
+			part.Apply(e)
+		}
+		for i := range whole.Unread {
+			whole.Unread[i].Number = 0 // Only a State sets and reads it.
+		}
+		if diff := cmp.Diff(encoded(part), encoded(whole.Current)); diff != "" {
+			t.Fatal(diff)
+		}
+	})
 }

@@ -139,13 +139,13 @@ type Commands struct {
 	LastPass int `json:",omitempty"`
 }
 
-func (c *Commands) applyToCommands(e protocol.Event) {
+func (c *Commands) applyToCommands(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.CommandStarted:
-		c.noteStep(e)
-		c.Pending = keepLast(append(c.Pending, newCommand(e)), maxPending)
+		c.noteStep(*e)
+		c.Pending = keepLast(append(c.Pending, newCommand(*e)), maxPending)
 		if slices.ContainsFunc(e.Steps, func(step protocol.Step) bool { return step.Action != protocol.Edit }) { // The diff shows an edit.
-			c.CarriedOut = keepLast(append(c.CarriedOut, newCommand(e)), maxCarriedOut)
+			c.CarriedOut = keepLast(append(c.CarriedOut, newCommand(*e)), maxCarriedOut)
 		}
 	case protocol.CommandEnded:
 		c.applyEnd(e)
@@ -157,12 +157,12 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 			})
 		}
 	case protocol.TurnEnded:
-		c.noteStep(e)
+		c.noteStep(*e)
 		for i := range c.Pending {
 			c.Pending[i].Background = !c.Pending[i].Returned
 		}
 	case protocol.FileEdited:
-		c.noteStep(e)
+		c.noteStep(*e)
 		for i := range c.Pending {
 			c.Pending[i].EditedDuring = true
 		}
@@ -175,16 +175,16 @@ func (c *Commands) applyToCommands(e protocol.Event) {
 	}
 }
 
-func (c *Commands) applyEnd(e protocol.Event) {
-	if i := slices.IndexFunc(c.CarriedOut, endedBy(e)); i >= 0 && e.Reason == protocol.Refused {
+func (c *Commands) applyEnd(e *protocol.Event) {
+	if i := slices.IndexFunc(c.CarriedOut, endedBy(*e)); i >= 0 && e.Reason == protocol.Refused {
 		c.CarriedOut = slices.Delete(c.CarriedOut, i, i+1)
 	} else if i >= 0 {
 		c.CarriedOut[i].Exit = cmp.Or(e.Exit, c.CarriedOut[i].Exit)
 		c.CarriedOut[i].addResults(e.Effects)
 	}
-	command, found := removeFirst(&c.Pending, endedBy(e))
+	command, found := removeFirst(&c.Pending, endedBy(*e))
 	if !found && (e.Exit != nil || e.Reason == protocol.Refused) {
-		command, found = removeFirst(&c.CutOff, endedBy(e))
+		command, found = removeFirst(&c.CutOff, endedBy(*e))
 	}
 	if !found || e.Reason == protocol.Refused {
 		return
@@ -197,7 +197,7 @@ func (c *Commands) applyEnd(e protocol.Event) {
 	}
 	command.addResults(e.Effects)
 	command.Tests = cmp.Or(e.Tests, command.Tests)
-	c.noteLastCheck(command, e)
+	c.noteLastCheck(command, *e)
 	if e.Reason == protocol.Check || e.Reason == protocol.Probe {
 		command.Meaning = e.Reason
 	}

@@ -123,23 +123,23 @@ func (o *Objective) trackFreshness(e protocol.Event) {
 	}
 }
 
-func (o *Objective) apply(e protocol.Event) {
-	o.trackFreshness(e)
+func (o *Objective) apply(e *protocol.Event) {
+	o.trackFreshness(*e)
 	switch e.Kind {
 	case protocol.Approved:
 		for _, step := range e.Steps {
-			if !event.IsOutline(e) {
+			if !event.IsOutline(*e) {
 				o.Approved = keepLast(append(slices.Clip(o.Approved), Approval{step, o.Count}), maxGrants)
 			}
 		}
 	case protocol.Prompted:
-		if o.FromPerson(e) && strings.TrimSpace(e.Text) != "" {
-			o.add(e)
+		if o.FromPerson(*e) && strings.TrimSpace(e.Text) != "" {
+			o.add(*e)
 		}
 	case protocol.Answered:
 		o.applyAnswered(e)
 	case protocol.Planned:
-		o.add(e)
+		o.add(*e)
 	case protocol.Said:
 		o.applySaid(e)
 	case protocol.Assigned:
@@ -151,7 +151,7 @@ func (o *Objective) apply(e protocol.Event) {
 	case protocol.Transcribed:
 		o.applyTranscribed(e)
 	case protocol.Withdrawn:
-		o.withdraw(e)
+		o.withdraw(*e)
 	case protocol.Scheduled:
 		if !slices.Contains(o.Scheduled, e.Text) {
 			o.Scheduled = keepLast(append(o.Scheduled, e.Text), maxScheduled)
@@ -197,7 +197,7 @@ func (m *Message) setAgentMessage(said string) {
 }
 
 // applySaid gives the agent's message to the person's next one. A transcript may show it only after that.
-func (o *Objective) applySaid(e protocol.Event) {
+func (o *Objective) applySaid(e *protocol.Event) {
 	if i := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Time.Before(e.Time) }); i >= 0 {
 		o.Messages[i].setAgentMessage(e.Text)
 	} else {
@@ -205,17 +205,17 @@ func (o *Objective) applySaid(e protocol.Event) {
 	}
 }
 
-func (o *Objective) applyAnswered(e protocol.Event) {
+func (o *Objective) applyAnswered(e *protocol.Event) {
 	isRepeated := func(m Message) bool { return m.Parent == e.Parent && sameWords(m.Text, e.Text) }
 	switch {
 	case e.Parent != "" && slices.ContainsFunc(o.Messages, isRepeated): // A fork's transcript repeats it.
 	case e.Parent != "" && e.Time.Before(o.ResetAt) && o.Adopting:
-		o.adopt(e)
+		o.adopt(*e)
 	case e.Parent != "" && e.Time.Before(o.ResetAt):
-		o.add(e)
+		o.add(*e)
 		o.FreshAfter = o.Count // It was only read since the reset, so it does not make the turn fresh.
 	default:
-		o.add(e)
+		o.add(*e)
 	}
 }
 
@@ -249,12 +249,12 @@ func (o *Objective) size() (bytes int) {
 
 // applyTranscribed confirms the submitted prompt that e shows. If an earlier message has the same
 // position, the person has rewound the conversation to it.
-func (o *Objective) applyTranscribed(e protocol.Event) {
+func (o *Objective) applyTranscribed(e *protocol.Event) {
 	own := slices.IndexFunc(o.Messages, func(m Message) bool { return !m.Confirmed && sameWords(m.Text, e.Text) })
 	earlier := slices.IndexFunc(o.Messages, func(m Message) bool { return e.Parent != "" && m.Parent == e.Parent })
 	if own >= 0 {
 		o.Messages[own].Confirmed, o.Messages[own].Parent = true, e.Parent
-		if event.ByMachine(e) {
+		if event.ByMachine(*e) {
 			o.Messages = slices.Delete(o.Messages, own, own+1)
 		}
 	}
@@ -264,8 +264,8 @@ func (o *Objective) applyTranscribed(e protocol.Event) {
 		}
 		o.rewind(earlier, own)
 	}
-	if own < 0 && o.Adopting && e.Text != "" && !event.ByMachine(e) {
-		o.adopt(e)
+	if own < 0 && o.Adopting && e.Text != "" && !event.ByMachine(*e) {
+		o.adopt(*e)
 	}
 }
 

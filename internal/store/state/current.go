@@ -125,29 +125,31 @@ func (c *Current) IsDuplicateReset(e protocol.Event) bool {
 	return e.Kind == protocol.Reset && e.Reason == protocol.Compaction && c.Context(e.Session, e.Subagent).JustReset
 }
 
+// Apply folds one event. Its helpers take a pointer, which they neither keep nor write through, because copying
+// the event for each would slow the fold of a long journal.
 func (c *Current) Apply(e protocol.Event) {
 	if c.IsDuplicateReset(e) {
 		return
 	}
 	c.Updated = cmp.Or(e.Time, c.Updated)
-	c.applyRecorded(e)
-	c.Ledger.apply(e)
-	c.applyToUnread(e)
-	c.Supervision.apply(e)
-	c.Windows.apply(e)
-	c.applyToJudged(e)
-	c.applyToProtections(e)
-	c.applyToRepositories(e)
-	c.applyToBlockedNote(e)
+	c.applyRecorded(&e)
+	c.Ledger.apply(&e)
+	c.applyToUnread(&e)
+	c.Supervision.apply(&e)
+	c.Windows.apply(&e)
+	c.applyToJudged(&e)
+	c.applyToProtections(&e)
+	c.applyToRepositories(&e)
+	c.applyToBlockedNote(&e)
 	if e.Session != "" {
-		c.applyToContext(e)
+		c.applyToContext(&e)
 	} else {
-		c.applyUnnamed(e)
+		c.applyUnnamed(&e)
 	}
 	process := event.ProcessID(e)
 	switch e.Kind {
 	case protocol.Launched:
-		c.applyLaunch(e)
+		c.applyLaunch(&e)
 	case protocol.Damaged:
 		for i := range c.Contexts {
 			c.Contexts[i].Expired = true // The lost event may have been a reset.
@@ -183,10 +185,10 @@ func (c *Current) Apply(e protocol.Event) {
 	}
 }
 
-func (c *Current) applyToBlockedNote(e protocol.Event) {
+func (c *Current) applyToBlockedNote(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.Noted:
-		if e.Name == protocol.NoteBlocked && !event.ByPerson(e) {
+		if e.Name == protocol.NoteBlocked && !event.ByPerson(*e) {
 			c.BlockedNote = e.Text
 		}
 	case protocol.ToolUsed, protocol.SubagentEnded, protocol.Prompted, protocol.TurnBegan, protocol.TurnEnded, protocol.Launched:
@@ -205,7 +207,7 @@ func (c *Current) removeDelivered(e protocol.Event) {
 	c.PendingMessages = slices.DeleteFunc(c.PendingMessages, func(m PendingMessage) bool { return m.Number <= newest })
 }
 
-func (c *Current) applyLaunch(e protocol.Event) {
+func (c *Current) applyLaunch(e *protocol.Event) {
 	launch := e.Launch
 	if launch == nil {
 		return
@@ -220,7 +222,7 @@ func (c *Current) applyLaunch(e protocol.Event) {
 }
 
 // applyToContext updates the event's context and moves it to the end of Contexts.
-func (c *Current) applyToContext(e protocol.Event) {
+func (c *Current) applyToContext(e *protocol.Event) {
 	if e.Subagent == "" {
 		c.Session = e.Session
 	}
@@ -252,7 +254,7 @@ func (c *Current) applyToContext(e protocol.Event) {
 }
 
 // applyUnnamed folds in what a profile found. Such an event names no session, and means the current one.
-func (c *Current) applyUnnamed(e protocol.Event) {
+func (c *Current) applyUnnamed(e *protocol.Event) {
 	context := &c.Unnamed
 	if i := c.indexOf(c.Session, ""); i >= 0 {
 		context = &c.Contexts[i]
@@ -278,7 +280,7 @@ func (c *Current) forgetOldestContext() {
 	}
 }
 
-func (c *Context) apply(e protocol.Event, expiredGrants int) {
+func (c *Context) apply(e *protocol.Event, expiredGrants int) {
 	switch e.Kind {
 	case protocol.Reset:
 		c.PendingBrief, c.JustReset = e.Reason, true
@@ -301,7 +303,7 @@ func (c *Context) apply(e protocol.Event, expiredGrants int) {
 	case protocol.Briefed:
 		c.PendingBrief = ""
 	case protocol.TranscriptRead:
-		c.Transcript, c.Offset, c.Unread = e.Path, event.TranscriptOffset(e), 0
+		c.Transcript, c.Offset, c.Unread = e.Path, event.TranscriptOffset(*e), 0
 	case protocol.CommandStarted:
 		c.JustReset = false
 		c.Unread++

@@ -21,7 +21,7 @@ type Dialog struct {
 	IsOpen bool `json:",omitempty"`
 }
 
-func (d *Dialog) apply(e protocol.Event) {
+func (d *Dialog) apply(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.DialogOpened:
 		*d = Dialog{Name: e.Name, Text: text.Short(e.Text, maxDialogText), Subagent: e.Subagent, Time: e.Time, IsOpen: true}
@@ -32,7 +32,7 @@ func (d *Dialog) apply(e protocol.Event) {
 	case protocol.AgentExited, protocol.Launched:
 		d.IsOpen = false
 	case protocol.Prompted, protocol.Answered, protocol.Planned:
-		if d.IsOpen && e.Subagent == d.Subagent || !d.IsOpen && !event.ByMachine(e) {
+		if d.IsOpen && e.Subagent == d.Subagent || !d.IsOpen && !event.ByMachine(*e) {
 			*d = Dialog{}
 		}
 	case protocol.Received:

@@ -38,7 +38,7 @@ func (c *Current) IsUnread(id string) bool {
 }
 
 // applyToUnread must run after the ledger has seen e.
-func (c *Current) applyToUnread(e protocol.Event) {
+func (c *Current) applyToUnread(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.Sent:
 		c.Unread = append(c.Unread, Input{ID: e.ID, Time: e.Time, Text: e.Text, IsPin: e.Reason == protocol.Pinned, RepliesTo: e.Name, Steps: e.Steps})
@@ -93,7 +93,7 @@ func (s *State) OvertookPrompt(id string) bool {
 }
 
 // applySent must run after Current has seen e. The message is numbered now, so that what the person types later outranks it.
-func (s *State) applySent(e protocol.Event) {
+func (s *State) applySent(e *protocol.Event) {
 	if s.LaunchPrompt.IsPending && s.LaunchPrompt.Number == 0 {
 		s.Objective.Count++
 		s.LaunchPrompt.Number = s.Objective.Count
@@ -108,7 +108,7 @@ func (s *State) applySent(e protocol.Event) {
 }
 
 // applyReceived must run before Current has seen e, which removes the input.
-func (s *State) applyReceived(e protocol.Event) {
+func (s *State) applyReceived(e *protocol.Event) {
 	i := slices.IndexFunc(s.Unread, func(in Input) bool { return in.ID == e.ID })
 	if i < 0 || !s.Unread[i].IsMessage() {
 		return
@@ -140,7 +140,7 @@ func (s *State) unreadMessages() (messages []Message) {
 }
 
 // applyToSentGrants follows each grant that came with an input, until the agent has used it or acted since hearing of it.
-func (l *Ledger) applyToSentGrants(e protocol.Event) {
+func (l *Ledger) applyToSentGrants(e *protocol.Event) {
 	isNextStep := e.Subagent == "" && (e.Kind == protocol.CommandStarted || e.Kind == protocol.CallStarted || e.Kind == protocol.TurnEnded)
 	for i := range l.Grants {
 		g := &l.Grants[i]

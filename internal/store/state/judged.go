@@ -14,7 +14,7 @@ type Judged struct {
 }
 
 // applyToJudged keeps the judgement only while the run is over, so the hooks of a live run never read its list of files.
-func (c *Current) applyToJudged(e protocol.Event) {
+func (c *Current) applyToJudged(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.Launched:
 		c.Judged = nil

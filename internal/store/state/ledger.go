@@ -61,25 +61,25 @@ func MessageDigest(message string) string {
 	return text.Digest(strings.Join(strings.Fields(message), " "))[:16]
 }
 
-func (l *Ledger) apply(e protocol.Event) {
+func (l *Ledger) apply(e *protocol.Event) {
 	l.applyToSentGrants(e)
 	switch e.Kind {
 	case protocol.Approved:
 		for _, step := range e.Steps {
-			l.Grants = keepLast(append(l.Grants, l.nextEntry(step, e)), maxGrants)
+			l.Grants = keepLast(append(l.Grants, l.nextEntry(step, *e)), maxGrants)
 		}
 	case protocol.Revoked:
 		for _, step := range e.Steps {
-			l.revoke(l.nextEntry(step, e))
+			l.revoke(l.nextEntry(step, *e))
 		}
 	case protocol.Held:
-		l.addHeld(e)
+		l.addHeld(*e)
 	case protocol.CommandStarted:
 		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != e.ID && slices.Contains(e.Steps, h.Step) })
 	case protocol.CommandEnded:
 		l.Held = slices.DeleteFunc(l.Held, func(h HeldStep) bool { return h.Call != "" && h.Call == e.ID })
 	case protocol.Prompted, protocol.Answered:
-		if !event.ByMachine(e) {
+		if !event.ByMachine(*e) {
 			l.clearFresh()
 		}
 	case protocol.Sent:

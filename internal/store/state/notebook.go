@@ -41,10 +41,10 @@ func (n Notebook) OfType(types ...string) []Note {
 	return slices.DeleteFunc(slices.Clone(n.Notes), func(note Note) bool { return !slices.Contains(types, note.Type) })
 }
 
-func (n *Notebook) apply(e protocol.Event) {
+func (n *Notebook) apply(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.Noted:
-		n.addNote(Note{e.Name, e.Text, e.Time, event.ByPerson(e)})
+		n.addNote(Note{e.Name, e.Text, e.Time, event.ByPerson(*e)})
 	case protocol.ItemsCleared:
 		n.Todo = nil
 	case protocol.ItemSet:

@@ -38,7 +38,7 @@ type Service struct {
 	Started time.Time `json:"started"`
 }
 
-func (s *State) applySessionToProcesses(e protocol.Event) {
+func (s *State) applySessionToProcesses(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.SessionEnded, protocol.AgentExited:
 		s.SessionEnded = e.Time
@@ -48,7 +48,7 @@ func (s *State) applySessionToProcesses(e protocol.Event) {
 	}
 }
 
-func (s *State) applyToProcesses(e protocol.Event) {
+func (s *State) applyToProcesses(e *protocol.Event) {
 	if e.Process == nil {
 		return
 	}
@@ -72,7 +72,7 @@ func (s *State) applyToProcesses(e protocol.Event) {
 	}
 }
 
-func (s *State) applyToServices(e protocol.Event) {
+func (s *State) applyToServices(e *protocol.Event) {
 	stopsAll := e.Kind == protocol.ServiceStopped && e.ID == ""
 	s.Services = slices.DeleteFunc(s.Services, func(service Service) bool {
 		return service.Type == e.Name && (stopsAll || e.ID != "" && service.Name == e.ID)

@@ -25,7 +25,7 @@ type Protection struct {
 
 func (p Protection) IsFromPrompt() bool { return p.MessageDigest != "" }
 
-func (c *Current) applyToProtections(e protocol.Event) {
+func (c *Current) applyToProtections(e *protocol.Event) {
 	add := func(rule protocol.Protection, digest string) {
 		if !c.HasProtection(rule, digest) {
 			c.Protected = append(c.Protected, Protection{Protection: rule, MessageDigest: digest, Since: e.Time})
@@ -53,7 +53,7 @@ func (c *Current) applyToProtections(e protocol.Event) {
 }
 
 // applyToRepositories keeps a repository's first settings, so that an edit of its file loosens nothing.
-func (c *Current) applyToRepositories(e protocol.Event) {
+func (c *Current) applyToRepositories(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.Launched:
 		c.RepositorySettings = nil

@@ -77,7 +77,7 @@ func (s *State) WasPrompt(prompt string) bool {
 	return slices.ContainsFunc(s.Said(), func(m Message) bool { return strings.Contains("\n"+m.Text+"\n", "\n"+prompt+"\n") })
 }
 
-func (s *State) applyToConversation(e protocol.Event) {
+func (s *State) applyToConversation(e *protocol.Event) {
 	s.switchSession(e.Session)
 	s.Objective.apply(e)
 	s.Turn.apply(e)

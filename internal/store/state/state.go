@@ -93,16 +93,16 @@ func (s *State) Apply(e protocol.Event) {
 	if s.IsDuplicateReset(e) {
 		return
 	}
-	s.applyToWork(e)
+	s.applyToWork(&e)
 	if e.Kind == protocol.Received {
-		s.applyReceived(e)
+		s.applyReceived(&e)
 	}
 	s.Current.Apply(e)
-	s.applyToCommands(e)
-	s.applySessionToProcesses(e)
-	s.applyToPhases(e)
-	s.applyToTranscripts(e)
-	s.Dialog.apply(e)
+	s.applyToCommands(&e)
+	s.applySessionToProcesses(&e)
+	s.applyToPhases(&e)
+	s.applyToTranscripts(&e)
+	s.Dialog.apply(&e)
 	byReviewer := s.Supervision.Reviewing && s.Phases.Review != nil && e.Subagent == ""
 	if byReviewer && e.Kind == protocol.TurnEnded {
 		s.Phases.Review.Findings = text.Ends(e.Text, maxFindings)
@@ -111,7 +111,7 @@ func (s *State) Apply(e protocol.Event) {
 	// A subagent can also schedule a prompt for the main conversation, take notes, and ask the person for a permission.
 	isPermission := e.Kind == protocol.Answered && e.Reason != ""
 	if e.Subagent == "" || e.Kind == protocol.Scheduled || e.Kind == protocol.Noted || isPermission {
-		s.applyToConversation(e)
+		s.applyToConversation(&e)
 	}
 	for i := range s.Subagents {
 		a := &s.Subagents[i]
@@ -129,7 +129,7 @@ func (s *State) Apply(e protocol.Event) {
 	case protocol.Prompted:
 		s.placeLaunchPrompt(e)
 	case protocol.Sent:
-		s.applySent(e)
+		s.applySent(&e)
 	case protocol.AgentExited:
 		s.Subagents = nil
 	case protocol.Briefed:
@@ -147,9 +147,9 @@ func (s *State) Apply(e protocol.Event) {
 			s.Repositories = append(s.Repositories, treeOf(e))
 		}
 	case protocol.ProcessSeen, protocol.ProcessEnded:
-		s.applyToProcesses(e)
+		s.applyToProcesses(&e)
 	case protocol.ServiceStarted, protocol.ServiceStopped:
-		s.applyToServices(e)
+		s.applyToServices(&e)
 	case protocol.SubagentStarted, protocol.SubagentEnded:
 		s.Subagents = keepLast(updateSubagents(s.Subagents, e), maxSubagents)
 	}
@@ -170,7 +170,7 @@ func (s *State) applyLaunch(launch protocol.Launch) {
 	}
 }
 
-func (s *State) applyToPhases(e protocol.Event) {
+func (s *State) applyToPhases(e *protocol.Event) {
 	p := &s.Phases
 	switch e.Kind {
 	case protocol.TaskBegan:
@@ -178,9 +178,9 @@ func (s *State) applyToPhases(e protocol.Event) {
 			s.leaveTask()
 			s.Since, p.TaskSince = e.Time, e.Time
 		}
-		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, event.OpenTaskKeys(e), nil
+		p.Task, p.UnverifiedKeys, p.Review = Task{e.ID, e.Path, e.Name, e.Text}, event.OpenTaskKeys(*e), nil
 	case protocol.TaskEnded:
-		p.endTask(e)
+		p.endTask(*e)
 		s.Turn.Blocker = "" // It now belongs to that task.
 	case protocol.Ended:
 		p.UnverifiedKeys = nil
@@ -189,7 +189,7 @@ func (s *State) applyToPhases(e protocol.Event) {
 			p.LeftOpen[i].IsEarlier = true
 		}
 	case protocol.ReviewBegan:
-		review := Review{Author: s.Session, Before: treeOf(e)}
+		review := Review{Author: s.Session, Before: treeOf(*e)}
 		if p.ReviewPending() {
 			review.Author = p.Review.Author
 			// Keep the first baseline only if the reviewer has changed files. Otherwise edits that
@@ -201,7 +201,7 @@ func (s *State) applyToPhases(e protocol.Event) {
 		p.Review = &review
 	case protocol.ReviewEnded:
 		if p.Review != nil {
-			p.Review.After, p.Review.Finished = treeOf(e), e.Reason == protocol.Met
+			p.Review.After, p.Review.Finished = treeOf(*e), e.Reason == protocol.Met
 		}
 	}
 }

@@ -50,7 +50,7 @@ type Cause struct {
 	Until  time.Time       `json:"until,omitzero"`
 }
 
-func (s *Supervision) apply(e protocol.Event) {
+func (s *Supervision) apply(e *protocol.Event) {
 	if e.Session != "" || e.Kind == protocol.Launched {
 		s.HooksOff = ""
 	}
@@ -62,11 +62,11 @@ func (s *Supervision) apply(e protocol.Event) {
 	case protocol.Launched:
 		s.ExpectedReset, s.Wait, s.Ending, s.Reviewing = "", Cause{}, Cause{}, false
 	case protocol.Placed:
-		tree := treeOf(e)
+		tree := treeOf(*e)
 		s.Place = Location{e.Dir, tree.Root, tree.Branch}
 	case protocol.Restarting:
 		s.ExpectedReset, s.Wait = e.Reason, Cause{}
-		if !event.IsNextRound(e) {
+		if !event.IsNextRound(*e) {
 			s.Restarts++
 		}
 	case protocol.TaskBegan, protocol.ReviewBegan:

@@ -14,7 +14,7 @@ type Transcript struct {
 	Subagent string `json:",omitempty"`
 }
 
-func (s *State) applyToTranscripts(e protocol.Event) {
+func (s *State) applyToTranscripts(e *protocol.Event) {
 	if e.Path == "" || e.Kind != protocol.SessionStarted && e.Kind != protocol.TranscriptRead && e.Kind != protocol.HistoryFound {
 		return
 	}

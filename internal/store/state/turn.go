@@ -67,7 +67,7 @@ type Turn struct {
 	HandoffDigest string `json:",omitempty"`
 }
 
-func (t *Turn) apply(e protocol.Event) {
+func (t *Turn) apply(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.TurnBegan, protocol.TurnEnded, protocol.ToolUsed, protocol.SentBack, protocol.Intervened, protocol.Received:
 		t.JustCompacted = false
@@ -76,22 +76,22 @@ func (t *Turn) apply(e protocol.Event) {
 	case protocol.TurnBegan:
 		t.Briefed, t.Blocker = Tree{}, ""
 		// Only the person's own prompt moves the baseline past changes that the gate has not seen.
-		if event.ByMachine(e) && t.Deferred {
+		if event.ByMachine(*e) && t.Deferred {
 			break
 		}
-		t.Start, t.SendBacks, t.Interrupted = treeOf(e), 0, false
-		if event.ByMachine(e) && t.End.Root == t.Start.Root {
+		t.Start, t.SendBacks, t.Interrupted = treeOf(*e), 0, false
+		if event.ByMachine(*e) && t.End.Root == t.Start.Root {
 			t.Start = t.End
 		}
 	case protocol.TurnEnded:
-		t.Briefed, t.Blocker, t.ToPutBack = Tree{}, event.Blocker(e), nil
-		t.End, t.EndedAt, t.Interrupted, t.Deferred = treeOf(e), e.Time, false, e.Reason == protocol.Background
+		t.Briefed, t.Blocker, t.ToPutBack = Tree{}, event.Blocker(*e), nil
+		t.End, t.EndedAt, t.Interrupted, t.Deferred = treeOf(*e), e.Time, false, e.Reason == protocol.Background
 	case protocol.TurnInterrupted, protocol.Launched:
 		t.Interrupted = true
 	case protocol.Reset:
 		t.DiffUnseen = e.Reason != protocol.Clear
 	case protocol.Briefed:
-		t.Briefed = treeOf(e)
+		t.Briefed = treeOf(*e)
 	case protocol.DiffSeen:
 		t.DiffUnseen = false
 	case protocol.SentBack:
@@ -119,25 +119,25 @@ type TurnTracker struct {
 }
 
 // applyCommon has the rules that hold for both questions.
-func (t *TurnTracker) applyCommon(e protocol.Event) {
+func (t *TurnTracker) applyCommon(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.GoalSet, protocol.GoalEnded:
 		t.PursuingGoal = e.Kind == protocol.GoalSet
 	case protocol.TurnBegan:
-		t.InTurn, t.Working = true, t.Working && event.ByMachine(e)
+		t.InTurn, t.Working = true, t.Working && event.ByMachine(*e)
 	case protocol.ToolUsed:
 		t.Working = true
 	case protocol.TurnEnded:
 		t.InTurn, t.Working = false, e.Reason == protocol.Background
 	case protocol.CommandStarted:
-		t.Open = append(t.Open, newCommand(e))
+		t.Open = append(t.Open, newCommand(*e))
 	case protocol.CommandEnded:
 		t.Open = slices.DeleteFunc(t.Open, func(c Command) bool { return c.ID == e.ID })
 	}
 }
 
 // applyRecorded adds the rules for a journal, which spans several launches and processes.
-func (t *TurnTracker) applyRecorded(e protocol.Event) {
+func (t *TurnTracker) applyRecorded(e *protocol.Event) {
 	t.applyCommon(e)
 	t.Open = keepLast(t.Open, maxOpenCommands)
 	fromHook := e.Session != ""
@@ -177,14 +177,14 @@ func (t *LiveTurn) Apply(e protocol.Event) {
 	case e.Kind == protocol.SubagentStarted, e.Kind == protocol.SubagentEnded:
 		t.Subagents = updateSubagents(t.Subagents, e)
 	case e.Kind == protocol.CommandStarted, e.Kind == protocol.CommandEnded:
-		t.applyCommon(e) // A subagent's commands count too.
+		t.applyCommon(&e) // A subagent's commands count too.
 	case e.Subagent == "":
-		t.applyCommon(e)
-		t.applyLive(e)
+		t.applyCommon(&e)
+		t.applyLive(&e)
 	}
 }
 
-func (t *LiveTurn) applyLive(e protocol.Event) {
+func (t *LiveTurn) applyLive(e *protocol.Event) {
 	switch e.Kind {
 	case protocol.SessionStarted:
 		t.HookSeen = true
@@ -207,16 +207,16 @@ func (t *LiveTurn) applyLive(e protocol.Event) {
 			t.Begin(t.BeganAt)
 		}
 	case protocol.TurnEnded:
-		t.Stop, t.Failure, t.Open = new(e), nil, nil
+		t.Stop, t.Failure, t.Open = new(*e), nil, nil
 	case protocol.TurnInterrupted:
-		if t.Includes(e) {
+		if t.Includes(*e) {
 			t.InTurn, t.Open = false, nil
 		}
 	case protocol.Failed:
-		if e.Reason == protocol.Capped && t.Includes(e) {
-			t.Capped, t.PursuingGoal = new(e), false // This may come in the middle of a turn.
-		} else if t.IsNewFailure(e) {
-			t.InTurn, t.Failure = false, new(e)
+		if e.Reason == protocol.Capped && t.Includes(*e) {
+			t.Capped, t.PursuingGoal = new(*e), false // This may come in the middle of a turn.
+		} else if t.IsNewFailure(*e) {
+			t.InTurn, t.Failure = false, new(*e)
 		}
 	}
 }

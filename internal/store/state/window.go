@@ -12,7 +12,7 @@ type Windows struct {
 	Max int64 `json:",omitempty"`
 }
 
-func (w *Windows) apply(e protocol.Event) {
+func (w *Windows) apply(e *protocol.Event) {
 	switch {
 	case e.Kind == protocol.Launched:
 		*w = Windows{}

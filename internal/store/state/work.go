@@ -133,7 +133,7 @@ func (s *State) MayHaveWorked(from, to time.Time, live []protocol.Process) bool 
 }
 
 // applyToWork must come before the rest of the fold, which forgets the agent, process or service that has ended.
-func (s *State) applyToWork(e protocol.Event) {
+func (s *State) applyToWork(e *protocol.Event) {
 	w := &s.Work
 	switch e.Kind {
 	case protocol.SessionStarted:
@@ -147,7 +147,7 @@ func (s *State) applyToWork(e protocol.Event) {
 	case protocol.WorkedIn:
 		w.addElsewhere(e.Dir, e.Time)
 	case protocol.Placed:
-		if left := s.Supervision.Place.Root; left != "" && left != treeOf(e).Root { // The session has moved to another worktree.
+		if left := s.Supervision.Place.Root; left != "" && left != treeOf(*e).Root { // The session has moved to another worktree.
 			w.addElsewhere(left, e.Time)
 		}
 	case protocol.FilesChanged:
@@ -155,7 +155,7 @@ func (s *State) applyToWork(e protocol.Event) {
 	case protocol.Compacting, protocol.TurnBegan, protocol.TurnEnded, protocol.SentBack, protocol.SubagentEnded:
 		w.applyPause(e, len(s.Subagents) > 0)
 	case protocol.Verified:
-		began, known := event.CheckBegan(e)
+		began, known := event.CheckBegan(*e)
 		if !known {
 			began = w.Last
 		}
@@ -163,7 +163,7 @@ func (s *State) applyToWork(e protocol.Event) {
 	case protocol.AgentExited, protocol.Launched, protocol.Ended:
 		s.applyExitToWork(e)
 	case protocol.ProcessEnded:
-		w.Running = w.Running.cover(s.startOfProcess(e), e.Time)
+		w.Running = w.Running.cover(s.startOfProcess(*e), e.Time)
 	case protocol.ServiceStarted, protocol.ServiceStopped:
 		if len(s.Services) > 0 { // Either event may remove one. The first is the oldest.
 			w.Running = w.Running.cover(s.Services[0].Started, e.Time)
@@ -178,7 +178,7 @@ func (w *Work) addElsewhere(root string, at time.Time) {
 	w.Elsewhere[root] = at
 }
 
-func (w *Work) applyStart(e protocol.Event) {
+func (w *Work) applyStart(e *protocol.Event) {
 	call := OpenCall{ID: e.ID, Subagent: e.Subagent, Began: e.Time, Paths: e.Paths, IsCommand: e.Kind == protocol.CommandStarted}
 	call.ReadOnly, call.IsCheck = e.ReadOnly, e.Reason == protocol.Check || e.Reason == protocol.Unproven
 	if e.Reason == protocol.Background {
@@ -196,7 +196,7 @@ func (w *Work) applyStart(e protocol.Event) {
 	}
 }
 
-func (w *Work) applyEnd(e protocol.Event) {
+func (w *Work) applyEnd(e *protocol.Event) {
 	if e.Kind == protocol.FileEdited {
 		for _, path := range append([]string{e.Path}, e.Paths...) {
 			w.addFiles([]string{path}, e.Time)
@@ -249,7 +249,7 @@ func (w *Work) addCall(call OpenCall, to time.Time) {
 
 // applyPause handles a moment at which a context waits for none of its calls. A command that has no end by then may
 // still be running; any other call is over.
-func (w *Work) applyPause(e protocol.Event, hasSubagents bool) {
+func (w *Work) applyPause(e *protocol.Event, hasSubagents bool) {
 	var open []OpenCall
 	for _, call := range w.Open {
 		switch {
@@ -274,7 +274,7 @@ func (w *Work) applyPause(e protocol.Event, hasSubagents bool) {
 	w.Last, w.LastHook = e.Time, e.Time
 }
 
-func (s *State) applyExitToWork(e protocol.Event) {
+func (s *State) applyExitToWork(e *protocol.Event) {
 	w := &s.Work
 	for _, call := range w.Open {
 		w.addFiles(call.Paths, e.Time)
@@ -306,8 +306,8 @@ func (s *State) startOfProcess(ended protocol.Event) time.Time {
 	return ended.Process.Started.Add(-startError)
 }
 
-func (w *Work) applyFiles(e protocol.Event) {
-	tree := treeOf(e)
+func (w *Work) applyFiles(e *protocol.Event) {
+	tree := treeOf(*e)
 	marks := tree.MarkOf()
 	for _, name := range tree.Dirty {
 		path := filepath.Join(tree.Root, name)
