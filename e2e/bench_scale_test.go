@@ -101,7 +101,6 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 	fixture.Must(b, err)
 	h.appendRawEvents(run, 1_000_000)
 
-	const afterUpgrade = "the first hook after an upgrade, with 1,000,000 events"
 	measure := func(what, source string, more func() bool, inTime target, prepare func()) {
 		var most float64
 		median := alternatingMedians(more, func() time.Duration {
@@ -118,7 +117,7 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 			most = max(most, rss)
 			return spent
 		})[0]
-		tableRow{what: what, result: millis(median), goal: inTime}.publishIf(what == afterUpgrade, b)
+		tableRow{what: what, result: millis(median), goal: inTime}.report(b)
 		tableRow{what: "its peak RSS, or any child's", result: megabytes(most), goal: below(megabytes(60e6))}.report(b)
 	}
 	second := below(millis(time.Second))
@@ -127,12 +126,29 @@ func BenchmarkBriefOfHugeRun(b *testing.B) {
 	measure("the same on a resume, with the transcript unread", "resume", rounds(3), second, func() {
 		fixture.Must(b, run.Record(protocol.Event{Kind: protocol.TranscriptRead, Session: "s", Path: h.transcriptPath}))
 	})
-	measure(afterUpgrade, "compact", rounds(5), second, func() { // A new build ignores the snapshots of an older one.
-		fixture.Must(b, os.Remove(run.Journal().Path+".now"))
-		fixture.Must(b, os.Remove(run.Journal().Path+".state"))
-	})
+	measure("the same at a compaction, after an upgrade", "compact", rounds(3), target{}, func() { h.removeSnapshots(run) })
 	h.recordTest()
 	measure("a later brief there, with a test result", "compact", rounds(3), second, func() {})
+}
+
+// removeSnapshots has the effect of an upgrade, since a build ignores the snapshots of another.
+func (h *hookBench) removeSnapshots(run store.Run) {
+	fixture.Must(h, os.Remove(run.Journal().Path+".now"))
+	fixture.Must(h, os.Remove(run.Journal().Path+".state"))
+}
+
+func BenchmarkBriefAfterUpgrade(b *testing.B) {
+	h := newHookBench(b, 10)
+	run, err := h.launch.Run()
+	fixture.Must(b, err)
+	h.appendRawEvents(run, 1_000_000)
+	h.run(h.resetPayload("compact"), reanchorPath(), "hook", "claude")
+	median := alternatingMedians(b.Loop, func() time.Duration {
+		h.removeSnapshots(run)
+		payload := h.resetPayload("compact")
+		return stopwatch(func() { h.wantDiffInBrief(h.run(payload, reanchorPath(), "hook", "claude")) })()
+	})[0]
+	tableRow{what: "the first hook after an upgrade, with 1,000,000 events", result: millis(median), goal: below(millis(time.Second))}.publish(b)
 }
 
 func megabytes(bytes float64) amount { return amount{bytes / 1e6, "MB"} }

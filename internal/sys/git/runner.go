@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -116,7 +117,7 @@ func (r Repo) worktreeRunner(ctx context.Context) (runner, error) {
 }
 
 func (g runner) output(ctx context.Context, args ...string) (string, error) {
-	var out strings.Builder
+	var out bytes.Buffer // It grows in fewer steps than a strings.Builder.
 	err := g.stream(ctx, func(r *bufio.Reader) error {
 		n, err := io.Copy(&out, io.LimitReader(r, maxOutput))
 		if n == maxOutput {
