@@ -48,7 +48,7 @@ import (
 //	  codex-profile.toml, opencode-plugin-loaded
 //	                         adapter           agent               launch: how the agent finds our hooks
 //	checkpoints/             hook, host        all                 while a run refers to them: the saved files
-//	digests/                 any reader        any reader          cache of the hashes of a worktree's files
+//	digests/                 any reader        any reader          cache of the hashes of a worktree's files and index
 //	cache/                   adapter           adapter, agent      kept: what outlasts a launch
 //	installs/                install           uninstall           until uninstall: what was changed
 //	debug.log, .log.1        start, hook       person              kept, rotated: see package debuglog

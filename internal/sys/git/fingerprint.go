@@ -80,9 +80,12 @@ func (d *fileSum) add(path, content string) {
 }
 
 func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
-	awaitIndex := async(ctx, "git ls-files", func() ([]indexEntry, error) { return r.statIndex(ctx) })
+	awaitIndex := async(ctx, "git ls-files", func() (indexSum, error) { return r.knownIndexSum(ctx, prefix) })
 	t, err := r.status(ctx)
 	index, indexErr := awaitIndex()
+	if indexErr == nil && index.entries == nil && !showsIndexEntries(t.entries) {
+		index, indexErr = r.sumIndex(ctx, prefix)
+	}
 	if err := cmp.Or(err, indexErr); err != nil {
 		return err
 	}
@@ -99,8 +102,8 @@ func (r Repo) addFilesTo(ctx context.Context, prefix string, d *fileSum) error {
 	for _, e := range entries {
 		d.dirty[prefix+e.Path] = NoContent // unless add replaces it
 	}
-	index = d.addUnchanged(prefix, index, entries)
-	return r.addFromDisk(ctx, t.git, prefix, worktreeBlobs(index, entries), d)
+	rest := d.addUnchanged(prefix, index, entries)
+	return r.addFromDisk(ctx, t.git, prefix, worktreeBlobs(rest, entries), d)
 }
 
 // addUntracked adds the regular untracked files by their remembered digests, and returns the other entries.
@@ -196,47 +199,6 @@ func (r Repo) addFromDisk(ctx context.Context, g runner, prefix string, files ma
 		d.add(prefix+unhashed[i], cmp.Or(filtered[unhashed[i]], blob)+modes[i])
 	}
 	return err
-}
-
-// statIndex reads the index. Where git ignores the files' modes, it takes those from the disk. It runs in parallel
-// with git status.
-func (r Repo) statIndex(ctx context.Context) ([]indexEntry, error) {
-	index, err := r.runner().readIndex(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if settings, err := r.settings(ctx); err != nil || !settings.isOff("core.fileMode") {
-		return index, err
-	}
-	root, err := os.Open(r.Root)
-	if err != nil {
-		return nil, err
-	}
-	defer root.Close()
-	var stat unix.Stat_t
-	for i, fd := 0, int(root.Fd()); i < len(index) && ctx.Err() == nil; i++ {
-		if file := &index[i]; unix.Fstatat(fd, file.path, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
-			file.regular = stat.Mode&unix.S_IFMT == unix.S_IFREG
-			file.executable = stat.Mode&0o100 != 0
-		}
-	}
-	return index, nil
-}
-
-// addUnchanged adds the regular files that status does not list, which is nearly all, and returns the rest.
-func (d *fileSum) addUnchanged(prefix string, index []indexEntry, entries []statusEntry) (rest []indexEntry) {
-	named := map[string]bool{}
-	for _, e := range entries {
-		named[e.Path], named[e.From] = true, true
-	}
-	for _, file := range index {
-		if file.regular && !named[file.path] {
-			d.add(prefix+file.path, file.blob+modeSuffix(file.executable))
-		} else {
-			rest = append(rest, file)
-		}
-	}
-	return rest
 }
 
 // worktreeBlobs maps each path to its blob ID, or to "" if the file differs from the index.
