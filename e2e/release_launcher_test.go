@@ -80,21 +80,7 @@ func TestNpmLauncherPassesOnCtrlCOnceAndTheWindowSize(t *testing.T) {
 func TestNpmLauncherSuspendsAndResumes(t *testing.T) {
 	w := agentWorkspace(t, claude)
 	w.setEnv("LAUNCHER=" + npmLauncher(w))
-	s := w.interactiveShell()
-	before := s.Termios()
-	s.Send(`"$LAUNCHER" claude` + "\r")
-	s.awaitAgent()
-	s.turn(goal)
-
-	s.Send("\x1a")
-	s.WaitOutput("Stopped")
-	s.WaitOutput("shell> ")
-	s.wantRestored(before)
-
-	s.Send("fg\r")
-	s.awaitAgent()
-	s.turn("Back again.")
-	w.requestWith("Back again.")
+	suspendAndForeground(w, `"$LAUNCHER"`)
 }
 
 func TestNpmLauncherDetachesAndAttaches(t *testing.T) {

@@ -147,23 +147,26 @@ func TestCrashRestoresTheTerminal(t *testing.T) {
 }
 
 func TestSuspendAndForeground(t *testing.T) {
-	onClaudeAndCodex(t, func(w *workspace) {
-		s := w.interactiveShell()
-		before := s.Termios()
-		s.Send(reanchorPath() + " " + w.agent.name + "\r")
-		s.awaitAgent()
-		s.turn(goal)
+	onClaudeAndCodex(t, func(w *workspace) { suspendAndForeground(w, reanchorPath()) })
+}
 
-		s.Send("\x1a")
-		s.WaitOutput("Stopped")
-		s.WaitOutput("shell> ")
-		s.wantRestored(before)
+// suspendAndForeground starts the agent by typing program into a shell, and takes it through Ctrl-Z and fg.
+func suspendAndForeground(w *workspace, program string) {
+	s := w.interactiveShell()
+	before := s.Termios()
+	s.Send(program + " " + w.agent.name + "\r")
+	s.awaitAgent()
+	s.turn(goal)
 
-		s.Send("fg\r")
-		s.awaitAgent()
-		s.turn("Back again.")
-		w.requestWith("Back again.")
-	})
+	s.Send("\x1a")
+	s.WaitOutput("Stopped")
+	s.WaitOutput("shell> ")
+	s.wantRestored(before)
+
+	s.Send("fg\r")
+	s.awaitAgent()
+	s.turn("Back again.")
+	w.requestWith("Back again.")
 }
 
 func TestResizeAndPaste(t *testing.T) {

@@ -106,8 +106,11 @@ func reexecIfLinked() {
 func runHook(name string, handle func(string, io.Reader, io.Writer) error) int {
 	switch name {
 	case "wake":
-		status := awaitWake()
-		debuglog.Write("wake hook", map[int]string{0: "ended without waking the agent", 2: "woke the agent with a prompt"}[status])
+		status, result := awaitWake(), "woke the agent with a prompt"
+		if status == 0 {
+			result = "ended without waking the agent"
+		}
+		debuglog.Write("wake hook", result)
 		return status
 	case agent.KilledHook:
 		_, _ = io.Copy(io.Discard, os.Stdin) // The agent reports a failure if it cannot write the payload.

@@ -36,6 +36,13 @@ func Lenient[T any](data []byte) (value T) {
 	return value
 }
 
+// LenientOnce is Lenient through lazyjson, for the few values that every tool call's hook reads. Lenient is faster
+// for many long values, such as a transcript's rows.
+func LenientOnce[T any](data []byte) (value T) {
+	_ = lazyjson.Decode(data, &value)
+	return value
+}
+
 // JSONLine encodes a value that cannot fail to encode, and adds a newline.
 func JSONLine(value any) []byte {
 	encoded, _ := json.Marshal(value)

@@ -60,10 +60,7 @@ type planResponse struct {
 	IsAgent bool `json:"isAgent"`
 }
 
-func (p payload) input() (input toolInput) {
-	_ = agent.Unmarshal(p.Input, &input) // Each tool has a shape of its own, and what does not fit stays zero.
-	return input
-}
+func (p payload) input() toolInput { return agent.LenientOnce[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.ToolUseID, Failed: p.Event == "PostToolUseFailure"}
@@ -135,8 +132,7 @@ func toolSucceeded(p payload) []protocol.Event {
 }
 
 func commandReturned(p payload) protocol.Event {
-	var response bashResponse
-	_ = agent.Unmarshal(p.Response, &response) // What does not fit stays zero.
+	response := agent.LenientOnce[bashResponse](p.Response)
 	ended := event.CommandEnded(p.ToolUseID, joinLines(response.Stdout, response.Stderr))
 	switch {
 	case response.Task != "":

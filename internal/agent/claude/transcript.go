@@ -245,8 +245,7 @@ func usageIn(rows []byte) agent.Usage {
 		if !bytes.Contains(line, []byte(`"usage":`)) && !bytes.Contains(line, []byte(`"compact_boundary"`)) {
 			continue
 		}
-		var r usageRow
-		_ = agent.Unmarshal(line, &r) // A row that is cut or has another shape stays zero.
+		r := agent.LenientOnce[usageRow](line)
 		at, _ := time.Parse(time.RFC3339, r.Stamp)
 		switch {
 		case r.Subtype == "compact_boundary" && !compacted:

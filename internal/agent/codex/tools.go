@@ -14,10 +14,7 @@ type toolInput struct {
 	Questions []agent.Question
 }
 
-func (p payload) input() (input toolInput) {
-	_ = agent.Unmarshal(p.Input, &input) // Each tool has a shape of its own, and what does not fit stays zero.
-	return input
-}
+func (p payload) input() toolInput { return agent.LenientOnce[toolInput](p.Input) }
 
 func (p payload) call() agent.Tool {
 	call := agent.Tool{Name: p.Tool, ID: p.Call}

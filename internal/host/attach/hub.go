@@ -194,7 +194,7 @@ func (h *outputHub) end(result link.Outcome) <-chan struct{} {
 }
 
 // After floodSize bytes at once, more is likely to follow, and an outbox waits floodPause for it. Waking the client
-// for each piece would take the processor from the agent. The echo of a key is smaller, so it is never delayed.
+// for each piece would take the processor from the agent. The echo of a key is smaller, so it causes no pause.
 const (
 	floodSize  = 1 << 10
 	floodPause = time.Millisecond

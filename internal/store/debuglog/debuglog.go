@@ -18,9 +18,9 @@ const Variable = "REANCHOR_DEBUG"
 // maxSize is the size at which the log in the state directory is renamed, which replaces the one before it.
 const maxSize = 10 << 20
 
-func Enabled() bool { return !isOneOf("", "0", "false", "no", "off") }
+func Enabled() bool { return !variableIs("", "0", "false", "no", "off") }
 
-func isOneOf(values ...string) bool {
+func variableIs(values ...string) bool {
 	return slices.Contains(values, strings.ToLower(strings.TrimSpace(os.Getenv(Variable))))
 }
 
@@ -66,7 +66,7 @@ func preparePath() (string, error) {
 	if value := os.Getenv(Variable); filepath.IsAbs(value) {
 		return value, nil
 	}
-	if !isOneOf("1", "true", "yes", "on") { // Hooks run in many directories, so a relative path would name many files.
+	if !variableIs("1", "true", "yes", "on") { // Hooks run in many directories, so a relative path would name many files.
 		return "", fmt.Errorf("%s is %q; set it to 1 or to an absolute path", Variable, os.Getenv(Variable))
 	}
 	stateDir, err := store.DefaultStateDir()

@@ -98,14 +98,20 @@ func showsIndexEntries(entries []statusEntry) bool {
 	})
 }
 
-// regularAmong returns the index entries of the regular files that git status names.
+// regularAmong returns the index entries of the regular files that git status names. A stored sum has none, so they
+// are then taken from the status itself.
 func (s indexSum) regularAmong(entries []statusEntry) (files []indexEntry) {
+	if s.entries == nil {
+		for _, e := range entries {
+			if blob := e.indexBlob; blob.ID != "" && blob.Mode.IsRegular() {
+				files = append(files, indexEntry{path: e.Path, blob: blob.ID, executable: blob.Mode&0o100 != 0})
+			}
+		}
+		return files
+	}
 	named := map[string]bool{}
 	for _, e := range entries {
 		named[e.Path], named[e.From] = true, true
-		if blob := e.indexBlob; s.entries == nil && blob.ID != "" && blob.Mode.IsRegular() {
-			files = append(files, indexEntry{path: e.Path, blob: blob.ID, executable: blob.Mode&0o100 != 0})
-		}
 	}
 	for _, file := range s.entries {
 		if file.regular && named[file.path] {
